@@ -1,0 +1,1 @@
+"""The dataset catalogue of imbbench."""

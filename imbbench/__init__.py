@@ -1,0 +1,52 @@
+"""Find which way of handling class imbalance is best, and whether the difference is real.
+
+The names in ``__all__`` are the public API. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from imbbench.description import describe
+from imbbench.errors import InputError, Notice
+from imbbench.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from imbbench.analysis.result import Result
+    from imbbench.api import compare, make_estimator, open_results
+    from imbbench.data.dataset import Dataset
+    from imbbench.data.loading import load_dataset
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Dataset",
+    "InputError",
+    "Notice",
+    "Result",
+    "compare",
+    "describe",
+    "hookimpl",
+    "load_dataset",
+    "make_estimator",
+    "open_results",
+]
+
+# Imported on first use, so that `import imbbench` loads no scientific library.
+_HOMES = {
+    "Dataset": "data.dataset",
+    "Result": "analysis.result",
+    "compare": "api",
+    "load_dataset": "data.loading",
+    "make_estimator": "api",
+    "open_results": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'imbbench' has no attribute {name!r}")
+    return getattr(import_module(f"imbbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

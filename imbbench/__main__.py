@@ -1,0 +1,6 @@
+"""``python -m imbbench``."""
+
+from imbbench.cli.app import main
+
+if __name__ == "__main__":
+    main()

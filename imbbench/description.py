@@ -1,0 +1,64 @@
+"""The optional wrapper that carries what a plugin's signature and docstring cannot."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Description:
+    """A registered thing with its extra facts; see :func:`describe`."""
+
+    thing: Any
+    help: str = ""
+    citation: str = ""
+    binary_only: bool = False
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    prepare: Callable[..., Mapping[str, Any]] | None = None
+    memory: Callable[..., float] | None = None
+    wraps: str = ""
+    tuned_by: str = ""
+    lower_is_better: bool = False
+    cost_matrix: Callable[..., Any] | None = None
+    default_methods: str = ""
+
+
+def describe(thing: Any, **facts: Any) -> Description:
+    """Attach facts to a thing that a hook returns. All are optional.
+
+    Parameters
+    ----------
+    thing : class, function or list
+        What the hook would otherwise return under this name.
+    help : str
+        One line for ``imbbench list``, in place of the docstring's first.
+    citation : str
+        The publication to credit.
+    binary_only : bool
+        Refuse a target with more than two classes while planning.
+    defaults : dict
+        Parameter values that replace the signature's.
+    grid : dict of lists
+        Values for inner CV to choose from. Setting a parameter takes it out of the grid.
+    prepare : callable
+        ``prepare(**params)`` runs while planning and returns the parameters to run with. It
+        raises ValueError for a wrong value.
+    memory : callable
+        ``memory(rows, columns, **params)`` gives the bytes that one fit needs, so that planning
+        can refuse what would not fit.
+    wraps : str
+        For a classifier: the parameter that names another registered classifier. It receives that
+        classifier as an unfitted object.
+    tuned_by : str
+        For a cost strategy: the metric that chooses among its candidates, in place of the first
+        metric of the run. Parameters of the same name pass from the strategy to that metric.
+    lower_is_better : bool
+        For a metric.
+    cost_matrix : callable
+        For a metric that is a mean cost per row: ``cost_matrix(n_classes, **params)`` gives the
+        costs as ``[true][predicted]``. The report then recommends a method.
+    default_methods : str
+        For a metric: the method set to compare when it ranks and no method is named.
+    """
+    return Description(thing, **facts)

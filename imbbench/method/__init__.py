@@ -1,0 +1,1 @@
+"""From the text of a method to a fitted model: steps, cost routing and inner tuning."""

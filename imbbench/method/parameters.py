@@ -1,0 +1,19 @@
+"""Checks of the parameters that a user sets on a registered thing."""
+
+import inspect
+from collections.abc import Collection, Iterable
+
+from imbbench.errors import InputError, suggest
+from imbbench.registry import Entry
+
+
+def check_names(entry: Entry, given: Collection[str], also_known: Iterable[str] = ()) -> None:
+    """Refuse a parameter that the thing does not have, and the lack of one that it needs."""
+    declared = entry.parameters
+    known = [*declared, *also_known]
+    for key in given:
+        if key not in known and not entry.takes_any_parameter:
+            raise InputError(f"'{entry.name}' has no parameter '{key}'. {suggest(key, known)}")
+    for key, default in declared.items():
+        if default is inspect.Parameter.empty and key not in given:
+            raise InputError(f"'{entry.name}' needs '{key}'. Write {entry.name}:{key}=VALUE.")

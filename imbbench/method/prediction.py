@@ -1,0 +1,22 @@
+"""What a model says about a set of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Labels = NDArray[np.integer]
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Labels, and the scores and probabilities that the classifier offers.
+
+    ``y_score`` rises with the positive class; with more than two classes it has a column for each.
+    ``y_proba`` always has a column for each class.
+    """
+
+    y_pred: Labels
+    y_score: Floats | None = None
+    y_proba: Floats | None = None

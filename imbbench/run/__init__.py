@@ -1,0 +1,1 @@
+"""Planning a comparison, evaluating its folds and storing the predictions."""

@@ -1,0 +1,1 @@
+"""The classifiers, resamplers, cost strategies and metrics that ship with imbbench."""
