@@ -1,0 +1,58 @@
+"""Users' text, made to stay text in each format."""
+
+import re
+
+MISSING = "\N{EN DASH}"
+MINUS = "\N{MINUS SIGN}"
+
+# Control characters, lone surrogates and the two non-characters are not allowed in XML.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_LATEX = str.maketrans(
+    {
+        **{sign: "\\" + sign for sign in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        MISSING: "--",
+        MINUS: "$-$",
+        "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
+        "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
+        "\N{DAGGER}": r"\dag{}",
+    }
+)
+_LIGATURE = re.compile(r"-(?=-)")
+_NEGATIVE = re.compile(r"(?<![\w}-])-(?=\d)")
+_MARKDOWN = str.maketrans(
+    {**{sign: "\\" + sign for sign in "\\`*_[]|$~#"}, "&": "&amp;", "<": "&lt;", ">": "&gt;"}
+)
+
+
+def visible(text: str) -> str:
+    """Spell out characters that cannot be shown."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def latex(text: str) -> str:
+    if "-" in text:
+        text = _NEGATIVE.sub(MINUS, text)
+    return "-{}".join(part.translate(_LATEX) for part in _LIGATURE.split(visible(text)))
+
+
+def markdown(text: str) -> str:
+    return visible(text).translate(_MARKDOWN)
+
+
+def spreadsheet(text: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    text = visible(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
