@@ -57,7 +57,7 @@ def to_html(table: Table) -> Markup:
         for name, align in zip(table.header, aligned, strict=True)
     )
     body = "".join(
-        f'<tr><th scope="row">{_html(row[0].text)}</th>'
+        f'<tr><th scope="row"><span>{_html(row[0].text)}</span></th>'
         + "".join(map(_html_cell, row[1:], aligned[1:]))
         + "</tr>"
         for row in table.rows

@@ -4,6 +4,17 @@ import re
 
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
+DIFFICULTY = {
+    "imbalance_ratio": "Imbalance ratio",
+    "safe": "Safe",
+    "borderline": "Borderline",
+    "rare": "Rare",
+    "outlier": "Outlier",
+    "noise": "Noise",
+    "small_disjuncts": "Small disjuncts",
+    "overlap": "Overlap",
+    "fisher_ratio": "Fisher's ratio",
+}
 
 # Control characters, lone surrogates and the two non-characters are not allowed in XML.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")

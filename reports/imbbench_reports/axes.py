@@ -1,0 +1,101 @@
+"""Scales, ticks and legends for drawings."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from imbbench_reports.drawing import FAINT, GRID, MUTED, Line, Marks, Point, Shape, Text, text_width
+
+LEGEND_ROW = 17
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps the values from the first tick to the last onto the pixels ``start`` to ``end``."""
+
+    ticks: Sequence[float]
+    start: float
+    end: float
+    log: bool = False
+
+    def __call__(self, value: Any) -> Any:
+        low, high = self.ticks[0], self.ticks[-1]
+        if self.log:
+            value, low, high = np.log(value), math.log(low), math.log(high)
+        return self.start + (value - low) / (high - low) * (self.end - self.start)
+
+
+def round_ticks(low: float, high: float, most: int = 6) -> list[float]:
+    """Return evenly spaced round numbers that enclose ``low`` and ``high``."""
+    if high - low <= 1e-6 * max(abs(low), abs(high), 1e-6):
+        margin = abs(low) / 20 or 0.05
+        low, high = low - margin, high + margin
+    unit = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(unit * k for k in (1, 2, 5, 10, 20) if (high - low) / (unit * k) <= most)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return [float(f"{i * step:.12g}") for i in range(first, last + 1)]
+
+
+def x_axis(x: Scale, top: float, bottom: float, label: str) -> list[Shape]:
+    """Return grid lines from ``top`` to ``bottom``, with ticks and a label under them."""
+    shapes: list[Shape] = []
+    for tick in x.ticks:
+        shapes.append(Line([(x(tick), top), (x(tick), bottom)], GRID))
+        shapes.append(Text(x(tick), bottom + 12, f"{tick:.7g}", "middle", 11, MUTED))
+    shapes.append(Line([(x.start, bottom), (x.end, bottom)], FAINT))
+    return [*shapes, Text((x.start + x.end) / 2, bottom + 30, label, "middle")]
+
+
+def frame(x: Scale, y: Scale, x_label: str, y_label: str) -> list[Shape]:
+    """Return both axes of a plot whose label for y stands at the left edge."""
+    shapes: list[Shape] = []
+    for tick in y.ticks:
+        shapes.append(Line([(x.start, y(tick)), (x.end, y(tick))], GRID))
+        shapes.append(Text(x.start - 6, y(tick), f"{tick:.7g}", "end", 11, MUTED))
+    shapes.append(Text(11, (y.start + y.end) / 2, y_label, "middle", upright=True))
+    return shapes + x_axis(x, y.end, y.start, x_label)
+
+
+def points(x: Scale, y: Scale, xs: Any, ys: Any) -> list[Point]:
+    across, down = x(np.asarray(xs, dtype=float)), y(np.asarray(ys, dtype=float))
+    return list(zip(across.tolist(), down.tolist(), strict=True))
+
+
+def wrap(text: str, width: float, size: float = 12) -> list[str]:
+    """Break text into lines that fit a width in pixels."""
+    letters = len(text)
+    lines = [text]
+    while letters > 1 and max(text_width(line, size) for line in lines) > width:
+        letters = int(letters * 0.9)
+        lines = textwrap.wrap(text, max(letters, 1)) or [""]
+    return lines
+
+
+def legend(
+    entries: Sequence[tuple[str, Line | Marks]], left: float, top: float, right: float
+) -> tuple[list[Shape], float]:
+    """Return a sample of each line or mark beside its name, and where the legend ends below."""
+    shapes: list[Shape] = []
+    y = top
+    for name, sample in entries:
+        if isinstance(sample, Line):
+            shapes.append(sample._replace(points=[(left, y), (left + 26, y)], name=""))
+        else:
+            shapes.append(sample._replace(points=[(left + 13, y)]))
+        for line in wrap(name, right - left - 33, 11.5):
+            shapes.append(Text(left + 33, y, line, size=11.5))
+            y += LEGEND_ROW
+    return shapes, y
+
+
+def heading(title: str, left: float, right: float) -> tuple[list[Shape], float]:
+    """Return a title at the top of a drawing, and where the drawing may go on."""
+    lines = wrap(title, (right - left) / 1.06, 12.5)
+    shapes: list[Shape] = [
+        Text(left, 12 + 16 * i, line, size=12.5, bold=True) for i, line in enumerate(lines)
+    ]
+    return shapes, 16 + 16 * len(lines)
