@@ -1,0 +1,158 @@
+"""The layout of each kind of figure, from plain numbers."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from imbbench_reports.axes import Scale, frame, heading, legend, points, round_ticks, wrap, x_axis
+from imbbench_reports.drawing import (
+    COLOURS,
+    DASHES,
+    FAINT,
+    INK,
+    MUTED,
+    SHAPES,
+    Line,
+    Marks,
+    Shape,
+    Text,
+    text_width,
+)
+
+# The width, the height and the shapes of a Drawing.
+Layout = tuple[float, float, list[Shape]]
+
+_WIDEST_LABEL = 230
+_TEXT_LINE = 14
+_UNIT_TICKS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+
+
+class Estimate(NamedTuple):
+    """A value with its interval, which may be NaN. ``filled`` ones are set apart from the rest."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+    filled: bool
+
+
+def _label(x: float, y: float, lines: Sequence[str], anchor: str, bold: bool = False) -> list[Text]:
+    top = y - _TEXT_LINE * (len(lines) - 1) / 2
+    return [Text(x, top + _TEXT_LINE * i, line, anchor, bold=bold) for i, line in enumerate(lines)]
+
+
+def _wrapped(names: Sequence[str]) -> tuple[list[list[str]], float]:
+    labels = [wrap(name, _WIDEST_LABEL) for name in names]
+    return labels, max(text_width(line) for lines in labels for line in lines)
+
+
+def intervals(estimates: Sequence[Estimate], label: str) -> Layout:
+    """Set each estimate on a row of its own, as a dot on a bar."""
+    labels, widest = _wrapped([estimate.name for estimate in estimates])
+    ends = [v for e in estimates for v in (e.value, e.low, e.high) if math.isfinite(v)]
+    x = Scale(round_ticks(min(ends), max(ends)), widest + 18, widest + 438)
+    shapes: list[Shape] = []
+    bottom = 6.0
+    for estimate, lines in zip(estimates, labels, strict=True):
+        height = 7 + _TEXT_LINE * len(lines)
+        y, colour = bottom + height / 2, COLOURS[0] if estimate.filled else MUTED
+        if math.isfinite(estimate.low) and math.isfinite(estimate.high):
+            shapes.append(Line([(x(estimate.low), y), (x(estimate.high), y)], colour, 1.5))
+        shapes.append(Marks([(x(estimate.value), y)], colour, radius=4, hollow=not estimate.filled))
+        shapes += _label(x.start - 12, y, lines, "end")
+        bottom += height
+    return x.end + 28, bottom + 46, x_axis(x, 4, bottom + 4, label) + shapes
+
+
+def critical_difference(
+    ranks: Mapping[str, float], groups: Sequence[Sequence[str]], difference: float | None
+) -> Layout:
+    """Draw Demšar's diagram: methods hang from their mean ranks, and a bar joins each group."""
+    names = sorted(ranks, key=ranks.__getitem__)
+    half = math.ceil(len(names) / 2)
+    last = max(len(names), math.ceil(ranks[names[-1]]), math.ceil(1 + (difference or 0)))
+    left, left_width = _wrapped(names[:half])
+    right, right_width = _wrapped(names[half:][::-1])
+    start = left_width + 56
+    x = Scale((1, last), start, start + min(520, 220 + 24 * last))
+    shapes: list[Shape] = [Text((x.start + x.end) / 2, 10, "Mean rank", "middle", colour=MUTED)]
+    axis = 44.0
+    if difference is not None:
+        ends = x(1), x(1 + difference)
+        shapes.append(Line([(ends[0], 38), (ends[1], 38)], width=1.5))
+        shapes += [Line([(end, 34), (end, 42)]) for end in ends]
+        shapes.append(Text(ends[0], 26, f"CD = {difference:.2f}", size=11))
+        axis += 28
+    shapes.append(Line([(x.start, axis), (x.end, axis)]))
+    every = next(step for step in (1, 2, 5, 10, 20, last) if last / step <= 25)
+    for rank in range(1, last + 1):
+        shapes.append(Line([(x(rank), axis - 5), (x(rank), axis)]))
+        if rank % every == 0 or rank == 1:
+            shapes.append(Text(x(rank), axis - 14, str(rank), "middle", 11))
+    bars, top = _bars([[x(ranks[name]) for name in group] for group in groups], axis + 12)
+    bottom = top
+    sides = (names[:half], left, x.start, -1), (names[half:][::-1], right, x.end, 1)
+    for side, labels, edge, outward in sides:
+        y = top
+        for name, lines in zip(side, labels, strict=True):
+            height = 7 + _TEXT_LINE * len(lines)
+            middle, foot = y + height / 2, x(ranks[name])
+            shapes.append(
+                Line([(foot, axis), (foot, middle), (edge + 44 * outward, middle)], MUTED)
+            )
+            shapes.append(Text(edge + 24 * outward, middle - 7, f"{ranks[name]:.2f}", "middle", 10))
+            shapes += _label(edge + 50 * outward, middle, lines, "start" if outward > 0 else "end")
+            y += height
+        bottom = max(bottom, y)
+    return x.end + 56 + right_width, bottom + 6, shapes + bars
+
+
+def _bars(groups: Sequence[Sequence[float]], top: float) -> tuple[list[Shape], float]:
+    """Stack the bars in as few rows as keep them apart. A dot marks each member."""
+    shapes: list[Shape] = []
+    taken: dict[int, float] = {}
+    for group in sorted((group for group in groups if len(group) > 1), key=min):
+        row = next(i for i in count() if taken.get(i, -math.inf) + 20 < min(group))
+        taken[row] = max(group)
+        y = top + 10 * row
+        shapes.append(Line([(min(group) - 5, y), (max(group) + 5, y)], COLOURS[0], 3))
+        shapes.append(Marks([(x, y) for x in group], COLOURS[0], radius=3))
+    return shapes, top + 10 * len(taken) + 2
+
+
+def unit_square(
+    title: str,
+    labels: tuple[str, str],
+    curves: Mapping[str, Any],
+    named: Sequence[str],
+    reference: tuple[str, Any],
+    *,
+    dotted: bool = False,
+) -> Layout:
+    """Plot curves of (xs, ys) from 0 to 1. The ``named`` stand out, and the others are grey."""
+    width = 340
+    shapes, top = heading(title, 46, width)
+    x, y = Scale(_UNIT_TICKS, 46, width - 10), Scale(_UNIT_TICKS, top + 260, top)
+    shapes += frame(x, y, *labels)
+    guide = Line(points(x, y, *reference[1]), INK, 1, (1, 3))
+    others = [Line(points(x, y, *c), FAINT, name=n) for n, c in curves.items() if n not in named]
+    entries: list[tuple[str, Line | Marks]] = []
+    lines: list[Shape] = []
+    for name, colour, dash in zip(named, COLOURS, DASHES, strict=False):
+        if name in curves:
+            line = Line(points(x, y, *curves[name]), colour, 1.8, dash, name)
+            entries.append((name, line))
+            lines[:0] = [line, Marks(line.points, colour, radius=2.4)] if dotted else [line]
+    if others:
+        entries.append((others[0].name if len(others) == 1 else f"{len(others)} others", others[0]))
+    keys, bottom = legend([*entries, (reference[0], guide)], 46, y.start + 54, width)
+    return width, bottom - 6, [*shapes, *others, guide, *lines, *keys]
+
+
+def marks_for(position: int) -> Marks:
+    """Return a colour and a shape that differ from those of the 24 positions before."""
+    shapes = list(SHAPES)
+    turn, place = divmod(position, len(shapes))
+    return Marks((), COLOURS[(place + turn) % len(COLOURS)], shapes[place], 4, hollow=turn % 2 == 1)

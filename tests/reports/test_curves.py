@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from sklearn import calibration, metrics
+
+from imbbench_reports.curves import calibration_curve, ranking_curves
+
+
+@pytest.fixture(params=[0, 1, 9], ids=["coarse", "tied", "distinct"])
+def folds(request):
+    rng = np.random.default_rng(0)
+    fold = rng.choice([0, 1, 4, 7], 2000)
+    positive = rng.random(2000) < 0.15
+    # Each fold has a scale of its own, which would spoil a pooled curve.
+    score = np.round(rng.normal(size=2000) + 1.5 * positive, request.param) + 10 * fold
+    return fold, positive, score
+
+
+def each_fold(function, fold, positive, score):
+    return [function(positive[fold == i], score[fold == i]) for i in np.unique(fold)]
+
+
+def test_roc_is_the_mean_of_scikit_learns_curves(folds):
+    (x, y), _ = ranking_curves(*folds)
+    curves = each_fold(metrics.roc_curve, *folds)
+    assert (x[0], y[0], x[-1], y[-1]) == (0, 0, 1, 1)
+    assert y[1:] == pytest.approx(np.mean([np.interp(x[1:], f, t) for f, t, _ in curves], axis=0))
+    area = np.mean(each_fold(metrics.roc_auc_score, *folds))
+    assert np.trapezoid(y, x) == pytest.approx(area, abs=0.003)
+
+
+def test_precision_is_that_of_the_first_threshold_to_reach_each_recall(folds):
+    _, (x, y) = ranking_curves(*folds)
+    expected = [
+        [precision[(recall >= wanted - 1e-9) & (recall > 0)][-1] for wanted in x]
+        for precision, recall, _ in each_fold(metrics.precision_recall_curve, *folds)
+    ]
+    assert y == pytest.approx(np.mean(expected, axis=0))
+    area = np.mean(each_fold(metrics.average_precision_score, *folds))
+    assert np.trapezoid(y, x) == pytest.approx(area, abs=0.01)
+
+
+def test_constant_scores_give_the_diagonal_and_the_base_rate():
+    roc, (_, precision) = ranking_curves(np.arange(40) % 2, np.arange(40) < 10, np.zeros(40))
+    assert roc[1] == pytest.approx(roc[0])
+    assert precision == pytest.approx(0.25)
+
+
+def test_calibration_agrees_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    probability = rng.random(2000).round(2)
+    positive = rng.random(2000) < probability**2
+    observed, predicted = calibration.calibration_curve(positive, probability, n_bins=10)
+    assert np.allclose(calibration_curve(positive, probability), (predicted, observed))
+
+
+def test_thin_bins_are_merged_and_no_row_is_lost():
+    probability = np.repeat([0.05, 0.35, 0.55, 0.95], [100, 10, 10, 5])
+    predicted, observed = calibration_curve(probability > 0.5, probability)
+    assert predicted == pytest.approx([0.05, 0.55])
+    assert observed == pytest.approx([0, 0.6])
