@@ -61,6 +61,6 @@ def suites() -> dict[str, tuple[list[str], str]]:
         ),
         "genes": (
             [*DOWNLOADS, "srbct"],
-            "6 gene-expression sets: 5 binary ones, downloaded on first use, and srbct (4 classes).",
+            "6 gene-expression sets: 5 binary ones, downloaded on first use, and srbct.",
         ),
     }
