@@ -16,9 +16,12 @@ class Description:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     prepare: Callable[..., Mapping[str, Any]] | None = None
+    check: Callable[..., object] | None = None
     memory: Callable[..., float] | None = None
+    max_rows: int | None = None
     wraps: str = ""
     tuned_by: str = ""
+    fixed_cost: bool = False
     lower_is_better: bool = False
     cost_matrix: Callable[..., Any] | None = None
     default_methods: str = ""
@@ -44,15 +47,23 @@ def describe(thing: Any, **facts: Any) -> Description:
     prepare : callable
         ``prepare(**params)`` runs while planning and returns the parameters to run with. It
         raises ValueError for a wrong value.
+    check : callable
+        ``check(n_classes, **params)`` runs while planning, for each dataset. It raises ValueError
+        for parameters that do not suit a task with that many classes.
     memory : callable
         ``memory(rows, columns, **params)`` gives the bytes that one fit needs, so that planning
         can refuse what would not fit.
+    max_rows : int
+        Refuse a larger dataset while planning.
     wraps : str
         For a classifier: the parameter that names another registered classifier. It receives that
         classifier as an unfitted object.
     tuned_by : str
         For a cost strategy: the metric that chooses among its candidates, in place of the first
         metric of the run. Parameters of the same name pass from the strategy to that metric.
+    fixed_cost : bool
+        For a cost strategy that ignores the class sizes, so that after a resampler it corrects
+        twice. The user is told.
     lower_is_better : bool
         For a metric.
     cost_matrix : callable

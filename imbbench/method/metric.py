@@ -10,7 +10,7 @@ import numpy as np
 
 from imbbench.errors import InputError, explain
 from imbbench.method.grammar import parse_step
-from imbbench.method.parameters import check_names
+from imbbench.method.parameters import check_classes, check_names
 from imbbench.method.prediction import Floats, Labels, Prediction
 from imbbench.registry import Entry, Registry
 
@@ -63,11 +63,7 @@ class Metric:
 
     def check(self, n_classes: int) -> None:
         """Refuse parameters that cannot score a task with this many classes."""
-        if n_classes > 2 and self.entry.about.binary_only:
-            raise InputError(
-                f"The metric '{self.label}' is for two classes, and the target has {n_classes}. "
-                "Name the positive class or classes with --positive."
-            )
+        check_classes(self.entry, self.params, n_classes)
         y_true = np.tile(np.arange(n_classes), 4)
         y_pred = np.concatenate([y_true[:-n_classes], np.roll(y_true[:n_classes], 1)])
         proba = 0.5 * np.eye(n_classes)[y_pred] + 0.5 / n_classes
