@@ -1,0 +1,70 @@
+"""What a reader should know before trusting the scores."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from imbbench.analysis.ranking import Ranking
+from imbbench.analysis.scope import Scope
+from imbbench.analysis.tables import each_run
+from imbbench.analysis.words import counted, listed
+
+_FEW_MINORITY = 10
+
+
+def notices(ranking: Ranking) -> list[str]:
+    """Return each notice once, with the datasets, methods and folds that gave it."""
+    scope = ranking.scope
+    found = [*_analysis(ranking), *scope.record.notices, *_datasets(scope), *_folds(scope)]
+    return list(dict.fromkeys(found))
+
+
+def _analysis(ranking: Ranking) -> Iterator[str]:
+    scope, run = ranking.scope, ranking.single
+    tuned_for = scope.record.metrics[0]
+    if ranking.label != tuned_for and any(
+        fold.chosen for _, _, folds in each_run(scope) for fold in folds
+    ):
+        yield f"The run tuned for {tuned_for}. These results rank by {ranking.label} with no refit."
+    if len(scope.methods) < len(scope.record.methods) or len(scope.runs) < len(scope.scorers):
+        yield (
+            "These results are a part of the run. If the part was picked for its scores, the "
+            "p-values are too small."
+        )
+    if run is None:
+        return
+    if scope.options.correction == "nemenyi":
+        yield "Nemenyi's test needs several datasets, so Holm's correction was used."
+    if run.counts.min() < _FEW_MINORITY:
+        yield (
+            f"The smallest class has {counted(run.counts.min(), 'test row')}: scores, intervals "
+            "and p-values are rough."
+        )
+    folds = dict(zip(ranking.order, np.isnan(ranking.sample.values).any(axis=0), strict=True))
+    if untested := [m for m in ranking.order if folds[m] and ranking.scores[m].count()]:
+        yield (
+            f"{ranking.label} has no value for {listed(untested)} once a fold is left out, so "
+            "there is no interval or test."
+        )
+
+
+def _datasets(scope: Scope) -> Iterator[str]:
+    where: dict[str, list[str]] = {}
+    for run in scope.runs:
+        for text in run.dataset.notices:
+            where.setdefault(text, []).append(run.dataset.name)
+    for text, names in where.items():
+        yield f"{listed(names, 5)}: {text}"
+
+
+def _folds(scope: Scope) -> Iterator[str]:
+    where: dict[str, Counter[tuple[str, str]]] = {}
+    for dataset, method, folds in each_run(scope):
+        for fold in folds:
+            for text in dict.fromkeys(fold.notices):
+                where.setdefault(text, Counter())[dataset, method] += 1
+    for text, counts in where.items():
+        datasets, methods = (list(dict.fromkeys(names)) for names in zip(*counts, strict=True))
+        n_folds = counted(counts.total(), "fold")
+        yield f"{listed(methods, 3)} on {listed(datasets, 3)} ({n_folds}): {text}"
