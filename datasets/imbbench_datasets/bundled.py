@@ -57,12 +57,13 @@ def load(name: str) -> "imbbench.Dataset":
         frame = pd.read_csv(
             file,
             compression="gzip",
-            # Categories are read as text, whatever they look like.
-            dtype=dict.fromkeys([*facts["nominal"], facts["target"]], "category"),
+            dtype=dict.fromkeys([*facts["nominal"], facts["target"]], "str"),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
+    # As categories they stay nominal, whatever they look like.
+    for column in facts["nominal"]:
+        frame[column] = frame[column].astype("category")
     return imbbench.Dataset.from_frame(
         frame,
         facts["target"],
