@@ -1,10 +1,17 @@
 """A table of features with its classes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from imbbench.data.arrays import check_aligned, feature_table, frame_table, with_column
+from imbbench.data.assembly import assemble
+from imbbench.data.options import DataOptions
+from imbbench.data.table import Table, counted, listed
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -16,7 +23,8 @@ class Dataset:
     name : str
     X : DataFrame
         Features. Names are distinct texts. A column is float64, finite or NaN, or else categorical
-        with sorted text categories. The index is each row's position in the source table.
+        with text categories, sorted without regard to case. The index is each row's position in
+        the source table.
     y : ndarray of int
         Classes numbered by falling size. In a binary task 1 is the positive class.
     classes : tuple of str
@@ -44,3 +52,128 @@ class Dataset:
     family: str = ""
     citation: str = ""
     notices: tuple[str, ...] = ()
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        target: Any = None,
+        *,
+        name: str = "data",
+        positive: Any = None,
+        group: Any = None,
+        time: Any = None,
+        drop: Any = (),
+        family: str = "",
+        citation: str = "",
+        notices: Iterable[str] = (),
+        **options: Any,
+    ) -> "Dataset":
+        """Make a dataset from a table that holds its classes in a column.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            Categorical columns stay categories. Text that spells numbers or dates becomes numbers.
+        target : column label, optional
+            The class column; by default the last.
+        name : str
+            What results call the dataset.
+        positive : label or list of labels, optional
+            The positive class, against all others; by default the smaller of two.
+        group, time : column label, optional
+            The column whose equal values stay on one side of a split, and the one that orders the
+            rows in time. Neither is a feature.
+        drop : column label or list of labels
+            Columns to leave out.
+        family, citation, notices
+            As the attributes. Notices about the table itself are added to those given.
+        **options
+            ``nominal``, ``missing``, ``decimal`` and ``date_order``, as in :func:`load_dataset`.
+
+        Raises
+        ------
+        InputError
+            If a column is not found, or the target does not hold two or more classes.
+        """
+        roles = {"target": target, "positive": positive, "group": group, "time": time, "drop": drop}
+        chosen = DataOptions.from_keywords(roles | options)
+        return _make(frame_table(frame), chosen, name, family, citation, notices)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        X: Any,
+        y: Any,
+        *,
+        name: str = "data",
+        positive: Any = None,
+        group: Any = None,
+        time: Any = None,
+        family: str = "",
+        citation: str = "",
+        notices: Iterable[str] = (),
+        **options: Any,
+    ) -> "Dataset":
+        """Make a dataset from features and labels, paired by position.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, DataFrame or list of rows
+            Columns without names become ``column1``, ``column2``, ...
+        y : array-like
+            A label for each row.
+        group, time : array-like or column label, optional
+            A value for each row, or a column of ``X``.
+        name, positive, family, citation, notices, **options
+            As in :meth:`from_frame`, with ``drop``.
+        """
+        table, roles = feature_table(X), {"positive": positive, "group": group, "time": time}
+        for role, values in (("group", group), ("time", time), ("y", y)):
+            if role == "y" or pd.api.types.is_list_like(values):
+                check_aligned(X, values, role)
+                table, column = with_column(table, values, role.replace("y", "class"), role)
+                roles["target" if role == "y" else role] = column
+        chosen = DataOptions.from_keywords(options | roles)
+        return _make(table, chosen, name, family, citation, notices)
+
+    def summary(self) -> str:
+        """Return a few lines on what was read: rows, classes, column types and missing cells."""
+        counts = np.bincount(self.y, minlength=len(self.classes))
+        sizes = [f"'{label}' {n:,}" for label, n in zip(self.classes, counts, strict=True)]
+        if len(sizes) == 2:
+            classes = f"positive {sizes[1]}, negative {sizes[0]}"
+            ratio = counts[0] / max(counts[1], 1)
+        else:
+            classes = f"{len(sizes)} classes, {listed(sizes, quote='')}"
+            ratio = counts.max() / max(counts.min(), 1)
+        nominal = sum(isinstance(dtype, pd.CategoricalDtype) for dtype in self.X.dtypes)
+        missing = int(self.X.isna().to_numpy().sum())
+        share = f" ({missing / self.X.size:.1%})" if missing else ""
+        lines = [
+            f"{self.name}: {counted(len(self.y), 'row')}, {counted(self.X.shape[1], 'feature')} "
+            f"({self.X.shape[1] - nominal:,} numeric, {nominal:,} nominal), "
+            f"{counted(missing, 'missing cell')}{share}",
+            f"  target '{self.target}': {classes}; ratio {ratio:.2f}:1",
+        ]
+        if self.groups is not None:
+            lines.append(f"  {counted(len(pd.unique(self.groups)), 'group')}, each kept together")
+        if self.times is not None:
+            lines.append(f"  {counted(len(pd.unique(self.times)), 'time')}; tests use later rows")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name!r}: {len(self.y)} x {self.X.shape[1]}, classes {self.classes}>"
+
+
+def _make(
+    table: Table,
+    options: DataOptions,
+    name: str,
+    family: str,
+    citation: str,
+    notices: Iterable[str],
+) -> Dataset:
+    given = (notices,) if isinstance(notices, str) else tuple(notices)
+    fields = assemble(replace(table, notices=given), options)
+    return Dataset(name=str(name), family=family, citation=citation, **fields)

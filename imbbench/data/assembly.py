@@ -1,0 +1,132 @@
+"""Giving a table's columns their roles: features, target, groups and times."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imbbench.data.columns import convert
+from imbbench.data.labels import classify, label_key
+from imbbench.data.notices import inspect
+from imbbench.data.numbers import is_gap, is_number
+from imbbench.data.options import DataOptions
+from imbbench.data.table import Table, counted, listed
+from imbbench.data.text import as_text
+from imbbench.errors import InputError
+
+
+@dataclass(frozen=True)
+class _Roles:
+    target: str
+    group: str | None
+    time: str | None
+    features: list[str]
+    nominal: set[str]
+
+
+def assemble(table: Table, options: DataOptions) -> dict[str, Any]:
+    """Return the fields of a Dataset that come from its table."""
+    if not len(table.frame):
+        raise InputError("The table has no rows. Give one with a row for each case.")
+    roles = _roles(table, options)
+    labels = as_text(table.frame[roles.target], options.missing)
+    unlabelled = table.frame[labels.isna()] if labels.hasnans else table.frame.iloc[:0]
+    if len(unlabelled) == len(labels):
+        raise InputError(
+            f"The target '{roles.target}' is empty. Name the class column with --target."
+        )
+    if len(unlabelled):
+        table, labels = replace(table, frame=table.frame[labels.notna()]), labels.dropna()
+    classes = classify(labels, options.positive, as_written=roles.target in roles.nominal)
+    timed = [roles.time] if roles.time else []
+    X, notices = convert(
+        table,
+        roles.features + timed,
+        replace(options, time=roles.time),
+        nominal=roles.nominal - set(timed),
+        numeric=timed,
+    )
+    times = _times(table, X.pop(roles.time)) if roles.time else None
+    groups = _groups(table, roles.group, options) if roles.group else None
+    return {
+        "X": X,
+        "y": classes.y,
+        "classes": classes.labels,
+        "target": roles.target,
+        "groups": groups,
+        "times": times,
+        "notices": (
+            *table.notices,
+            *_unlabelled_notices(table, unlabelled, X),
+            *classes.notices,
+            *notices,
+            *inspect(X, classes.y, groups),
+        ),
+    }
+
+
+def _roles(table: Table, options: DataOptions) -> _Roles:
+    dropped = {table.find(wanted, "--drop") for wanted in options.drop}
+    group = None if options.group is None else table.find(options.group, "--group")
+    time = None if options.time is None else table.find(options.time, "--time")
+    aside = dropped | {group, time}
+    free = [name for name in table.frame.columns.tolist() if name not in aside]
+    if options.target is not None:
+        target = table.find(options.target, "--target")
+    else:
+        target = table.target or (free[-1] if free else "")
+    if target in aside:
+        raise InputError(
+            f"'{target}' is the target, so --drop, --group and --time cannot name it. "
+            "Name another column."
+        )
+    features = [name for name in free if name != target]
+    if not features:
+        raise InputError(
+            "The table has no column to learn from. It needs a class column and at least one "
+            "more, apart from those of --drop, --group and --time."
+        )
+    nominal = {table.find(wanted, "--nominal") for wanted in options.nominal}
+    return _Roles(target, group, time, features, nominal)
+
+
+def _times(table: Table, column: "pd.Series[float]") -> NDArray[np.float64]:
+    _require_all(table, column, "--time")
+    return column.to_numpy(np.float64, copy=True)
+
+
+def _groups(table: Table, name: str, options: DataOptions) -> NDArray[np.int64]:
+    # Kept as text, since a long identifier would lose digits as a float.
+    text = as_text(table.frame[name], options.missing)
+    _require_all(table, text, "--group")
+    codes, distinct = pd.factorize(text)
+    if not any(table.find(wanted, "--nominal") == name for wanted in options.nominal):
+        codes = pd.factorize(distinct.map(label_key))[0][codes]
+    return codes.astype(np.int64)
+
+
+def _require_all(table: Table, column: "pd.Series[Any]", flag: str) -> None:
+    if column.hasnans:
+        raise InputError(
+            f"Column '{column.name}' has no value in {table.place(*column.index[column.isna()])}, "
+            f"and {flag} needs one in every row. Fill the cells in, or remove those rows."
+        )
+
+
+def _unlabelled_notices(table: Table, rows: pd.DataFrame, X: pd.DataFrame) -> list[str]:
+    if not len(rows):
+        return []
+    notices = [f"Left out {counted(len(rows), 'row')} with no target: {table.place(*rows.index)}."]
+    # A row whose cells have slipped sideways often loses its target too.
+    for name in X.select_dtypes(np.float64).columns.intersection(rows.select_dtypes(str).columns):
+        for row, cell in as_text(rows[name].iloc[:20]).dropna().items():
+            if not (is_number(cell) or is_gap(cell) or cell[0].isdigit()):
+                place = table.place(int(str(row))).capitalize()
+                return [
+                    *notices,
+                    f"{place} looks malformed: it has {listed([cell])} among the numbers of "
+                    f"'{name}'.",
+                ]
+    return notices

@@ -1,0 +1,226 @@
+"""Deciding what each column holds, and turning it into numbers or categories."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from imbbench.data import dates, numbers
+from imbbench.data.numbers import Reading
+from imbbench.data.options import DataOptions
+from imbbench.data.table import Table, counted, listed
+from imbbench.data.text import as_text, categories, spell
+from imbbench.errors import InputError
+
+_SAMPLE = 200
+_TRUTH = {"true": 1.0, "false": 0.0}
+_SETTLED_BY = {
+    "number": "--decimal point or --decimal comma",
+    "date": "--date-order dmy or --date-order mdy",
+}
+
+
+@dataclass
+class _Converter:
+    """Converts a table's columns, and gathers what they show of its decimal mark and date order."""
+
+    table: Table
+    options: DataOptions
+    notices: list[str] = field(default_factory=list)
+    dated: list[str] = field(default_factory=list)
+    merged: dict[str, list[str]] = field(default_factory=dict)
+    evidence: dict[str, set[str]] = field(default_factory=lambda: {"number": set(), "date": set()})
+    undecided: dict[str, tuple[str, dict[str, Reading]]] = field(default_factory=dict)
+
+    def nominal(self, column: "pd.Series[Any]", *, merge: bool) -> pd.Categorical:
+        values, merged = categories(as_text(column, self.options.missing), merge=merge)
+        if merged:
+            self.merged[str(column.name)] = merged
+        return values
+
+    def numeric(self, column: "pd.Series[Any]", *, required: bool) -> NDArray[np.float64] | None:
+        """Return a column as numbers, or None if it holds words."""
+        name = str(column.name)
+        if types.is_datetime64_any_dtype(column.dtype):
+            self.dated.append(name)
+            return dates.days(pd.to_datetime(column))
+        if types.is_timedelta64_dtype(column.dtype):
+            return np.asarray(column / pd.Timedelta(days=1), dtype=np.float64)
+        if types.is_complex_dtype(column.dtype):
+            raise InputError(f"Column '{name}' holds complex numbers. Split it, or use --drop.")
+        text = as_text(column, self.options.missing)
+        kind, found = self._readings(text)
+        if not found:
+            if required:
+                self._refuse(text, text.notna().to_numpy() & ~_gaps(text), kind)
+            return None
+        first, *others = found.values()
+        if first.strays.any():
+            if required or _is_damaged(text, first):
+                self._refuse(text, first.strays, kind)
+            self.notices.append(
+                f"Column '{name}' is read as categories, since it has text such as "
+                f"{listed([text[first.strays].iloc[0]])} among its {kind}s. If that stands for a "
+                "missing value, name it with --missing."
+            ) if first.strays.sum() < np.isfinite(first.values).sum() else None
+            return None
+        if kind == "date":
+            self.dated.append(name)
+        if not others:
+            self.evidence[kind].update(found)
+        elif others[0] is not first:
+            self.undecided[name] = kind, found
+        return first.values
+
+    def settle(self, name: str) -> NDArray[np.float64]:
+        """Choose between a column's two readings by what the other columns showed."""
+        kind, found = self.undecided[name]
+        shown = self.evidence[kind]
+        if len(shown) == 1:
+            return found[next(iter(shown))].values
+        first, second = (reading.values for reading in found.values())
+        row = int(np.flatnonzero((first != second) & ~np.isnan(first))[0])
+        cell = spell(self.table.frame[name].iloc[row]).strip()
+        if kind == "number" and not shown and self.table.decimal and self.table.decimal in cell:
+            return found[self.table.decimal].values
+        raise InputError(
+            f"The {kind} {listed([cell])} in column '{name}' "
+            f"({self.table.place(self.table.frame.index[row])}) can be read in two ways, and "
+            f"nothing else in the table tells which. Give {_SETTLED_BY[kind]}."
+        )
+
+    def _readings(self, text: "pd.Series[str]") -> tuple[str, dict[str, Reading]]:
+        present = text.dropna() if text.hasnans else text
+        sample = present.iloc[:: len(present) // _SAMPLE + 1].tolist()
+        cells = [cell for cell in dict.fromkeys(sample) if not numbers.is_gap(cell)]
+        if not cells or any(map(numbers.is_number, cells)):
+            if sum(map(dates.is_date, cells[:5])) < 3:
+                return "number", numbers.readings(text, self.options.decimal or ".,")
+        if any(map(dates.is_date, cells)):
+            return "date", dates.readings(text, self.options.date_order)
+        if all(cell.lower() in _TRUTH for cell in cells):
+            values = text.str.lower().map(_TRUTH).to_numpy(np.float64, na_value=np.nan)
+            truth = Reading(values, np.isnan(values) & text.notna().to_numpy() & ~_gaps(text))
+            return "number", dict.fromkeys(".,", truth)
+        return "number", {}
+
+    def _refuse(self, text: "pd.Series[str]", strays: NDArray[np.bool_], kind: str) -> None:
+        cell, place = str(text[strays].iloc[0]), self.table.place(*text.index[strays])
+        remedy = "Correct it, or give --missing if it stands for a missing value"
+        if (numbers.is_number if kind == "number" else dates.is_date)(cell):
+            remedy = f"Write all {kind}s of the column in one valid way"
+        if self.table.lines is not None:
+            remedy += ", or --skip-line to leave a malformed line out"
+        raise InputError(
+            f"Column '{text.name}' should hold {kind}s but has {listed([cell])} ({place}). "
+            f"{remedy}. A column of categories takes --nominal."
+        )
+
+
+def _gaps(text: "pd.Series[str]") -> NDArray[np.bool_]:
+    return text.str.lower().isin(numbers.GAPS).to_numpy()
+
+
+def _is_damaged(text: "pd.Series[str]", reading: Reading) -> bool:
+    """Tell measurements with a few bad cells from codes such as 1, 2, 3+ that are categories."""
+    good = reading.values[~np.isnan(reading.values)]
+    strays = text[reading.strays]
+    if all(numbers.is_number(cell) for cell in strays.unique()):
+        return True
+    return len(good) >= 9 * len(strays) and (len(strays) == 1 or len(np.unique(good)) > 10)
+
+
+def convert(
+    table: Table,
+    names: Sequence[str],
+    options: DataOptions,
+    *,
+    nominal: Collection[str] = (),
+    numeric: Collection[str] = (),
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the named columns as float64 or categorical, with notices.
+
+    Those in ``nominal`` and ``numeric`` have to be so. The others are what their cells suggest.
+    """
+    frame, converter = table.frame, _Converter(table, options)
+    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+    ready = {dtype: _is_real(dtype) for dtype in set(dtypes.values())}
+    # Rows of this matrix that stay unused are never touched, and so take no memory.
+    matrix = np.empty((len(names), len(frame)))
+    slots: dict[str, int] = {}
+    words: dict[str, pd.Categorical] = {}
+    for name, column in _columns(frame, names):
+        declared = isinstance(dtypes[name], pd.CategoricalDtype) and name not in numeric
+        if name in nominal or declared:
+            words[name] = converter.nominal(pd.Series(column, name=name), merge=False)
+            continue
+        if ready[dtypes[name]]:
+            values = _real(column, options.missing)
+        elif (found := converter.numeric(column, required=name in numeric)) is not None:
+            values = found
+        else:
+            words[name] = converter.nominal(column, merge=True)
+            continue
+        slots[name] = len(slots)
+        matrix[slots[name]] = values
+    for name in converter.undecided:
+        matrix[slots[name]] = converter.settle(name)
+    block = matrix[: len(slots)]
+    notices = [*converter.notices, *_clear_infinities(block, list(slots))]
+    notices += _conversion_notices(converter)
+    X = pd.DataFrame(block.T, frame.index, pd.Index(list(slots), "str"), copy=False)
+    if words:
+        X = pd.concat([X, pd.DataFrame(words, frame.index)], axis=1)[list(names)]
+    return X, notices
+
+
+def _columns(frame: pd.DataFrame, names: Sequence[str]) -> Any:
+    return ((name, frame[name]) for name in names)
+
+
+def _is_real(dtype: Any) -> bool:
+    return bool(types.is_bool_dtype(dtype) or types.is_any_real_numeric_dtype(dtype)) and not (
+        isinstance(dtype, pd.CategoricalDtype)
+    )
+
+
+def _real(column: "pd.Series[Any]", missing: Sequence[object]) -> NDArray[np.float64]:
+    if isinstance(column.dtype, np.dtype):
+        values = column.to_numpy()
+    else:
+        values = column.astype("Float64").to_numpy(np.float64, na_value=np.nan)
+    if missing:
+        marks = pd.to_numeric(pd.Series([spell(mark) for mark in missing]), errors="coerce")
+        return np.where(np.isin(values, marks), np.nan, values)
+    return values
+
+
+def _clear_infinities(block: NDArray[np.float64], names: list[str]) -> list[str]:
+    infinite = np.isinf(block)
+    if not infinite.any():
+        return []
+    block[infinite] = np.nan
+    where = [names[position] for position in np.flatnonzero(infinite.any(axis=1))]
+    return [
+        f"Read as missing: {counted(int(infinite.sum()), 'infinite value')} in {listed(where)}."
+    ]
+
+
+def _conversion_notices(converter: _Converter) -> list[str]:
+    notices = []
+    if dated := [name for name in converter.dated if name != converter.options.time]:
+        notices.append(
+            f"The dates in {listed(dated)} are used as a number of days. To test only on later "
+            "rows, name the column with --time."
+        )
+    if converter.merged:
+        notices.append(
+            f"Spellings such as {listed(next(iter(converter.merged.values())))} are read as one "
+            f"category in {listed(list(converter.merged))}. --nominal keeps a column's spellings "
+            "apart."
+        )
+    return notices

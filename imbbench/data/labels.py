@@ -1,0 +1,132 @@
+"""From a column of labels to numbered classes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imbbench.data.limits import MAX_CLASSES
+from imbbench.data.numbers import is_gap, is_number
+from imbbench.data.table import fold, listed
+from imbbench.data.text import spell
+from imbbench.errors import InputError, suggest
+
+_MOST_WHOLE_NUMBERS = 30
+_FEW = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Each row's class number, and each number's label."""
+
+    y: NDArray[np.int64]
+    labels: tuple[str, ...]
+    notices: tuple[str, ...]
+
+
+def label_key(label: str) -> str:
+    """Return the form in which spellings of one label are equal: ``Yes``, ``yes``; ``1``, ``1.0``."""
+    key = fold(label)
+    if whole := re.fullmatch(r"\+?(-?[0-9]+)(?:[.,]0{0,2})?", key):
+        return whole[1]
+    return key.replace(",", ".") if is_number(key) else key
+
+
+def classify(text: "pd.Series[str]", positive: Sequence[object], *, as_written: bool) -> Classes:
+    """Number the classes of a target that has no missing cell.
+
+    With ``as_written`` the user vouches that each spelling is a class of its own.
+    """
+    name = str(text.name)
+    if not positive or not as_written:
+        _check_not_free(text, name, positive, as_written)
+    notices = []
+    if not as_written:
+        text, notices = _merge_spellings(text)
+    # Classes of equal size keep the order of their first rows, which no relabelling changes.
+    codes, distinct = pd.factorize(text)
+    counts = np.bincount(codes)
+    order = np.argsort(-counts, kind="stable")
+    y, labels = np.argsort(order)[codes].astype(np.int64), distinct[order].tolist()
+    if len(labels) == 1:
+        raise InputError(
+            f"The target '{name}' has one class, {listed(labels)}, and a comparison needs two. "
+            "Name the class column with --target, or add rows of another class."
+        )
+    if len(labels) > 2 and (gaps := [label for label in labels if is_gap(label)]):
+        notices.append(
+            f"The label {listed(gaps[:1])} is read as a class. If it means that the class is "
+            "unknown, name it with --missing."
+        )
+    if positive:
+        return Classes(*_against_the_rest(y, labels, positive, name), tuple(notices))
+    if len(labels) == 2 and counts[0] == counts[1]:
+        notices.append(
+            f"The two classes are of equal size, so {listed(labels[1:])}, which appears later, is "
+            "taken as positive. --positive chooses."
+        )
+    return Classes(y, tuple(labels), tuple(notices))
+
+
+def _check_not_free(
+    text: "pd.Series[str]", name: str, positive: Sequence[object], as_written: bool
+) -> None:
+    distinct = text.unique()
+    if len(distinct) <= _FEW or (positive and len(distinct) <= len(text) / 2):
+        return
+    sample = [label_key(label) for label in distinct[:1000] if not is_gap(label)]
+    count = len(distinct) if len(distinct) > 1000 else len(set(sample))
+    numeric = all(map(is_number, sample))
+    most = _FEW if any("." in label for label in sample) else _MOST_WHOLE_NUMBERS
+    measured = count > max(_FEW, len(text) / 2) or (numeric and count > most)
+    if count > MAX_CLASSES or (measured and not as_written):
+        kind = "a continuous quantity" if numeric else "an identifier or free text"
+        remedy = (
+            f"The limit is {MAX_CLASSES} classes."
+            if count > MAX_CLASSES
+            else "If these are classes, name the column with --nominal too."
+        )
+        raise InputError(
+            f"The target '{name}' has {count:,} different values in {len(text):,} rows, so it "
+            f"looks like {kind}, not classes. Name the class column with --target. {remedy}"
+        )
+
+
+def _merge_spellings(text: "pd.Series[str]") -> tuple["pd.Series[str]", list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for label in text.value_counts().index:
+        spellings.setdefault(label_key(label), []).append(label)
+    merged = [alike for alike in spellings.values() if len(alike) > 1]
+    if not merged:
+        return text, []
+    commonest = {label: alike[0] for alike in spellings.values() for label in alike}
+    return text.map(commonest), [
+        f"The labels {listed(merged[0])} are read as one class. To keep them apart, name the "
+        "target with --nominal."
+    ]
+
+
+def _against_the_rest(
+    y: NDArray[np.int64], labels: list[str], positive: Sequence[object], name: str
+) -> tuple[NDArray[np.int64], tuple[str, str]]:
+    chosen = sorted({_find(spell(wanted).strip(), labels, name) for wanted in positive})
+    rest = [label for number, label in enumerate(labels) if number not in chosen]
+    if not rest:
+        raise InputError(f"--positive names every class of '{name}'. Leave at least one out.")
+    some = " or ".join(labels[number] for number in chosen)
+    others = rest[0] if len(rest) == 1 else f"not {some}" if len(chosen) == 1 else f"not ({some})"
+    return np.isin(y, chosen).astype(np.int64), (others, some)
+
+
+def _find(wanted: str, labels: list[str], name: str) -> int:
+    if wanted in labels:
+        return labels.index(wanted)
+    alike = [number for number, label in enumerate(labels) if label_key(label) == label_key(wanted)]
+    if len(alike) != 1:
+        raise InputError(
+            f"The target '{name}' has no class '{wanted}' for --positive. {suggest(wanted, labels)}"
+        )
+    return alike[0]

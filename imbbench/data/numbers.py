@@ -1,0 +1,132 @@
+"""Numbers as people write them."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+# These mean "no value" in any column.
+BLANKS = ("", "?", "<null>", "#N/A")
+# These mean it only among numbers or dates. Among words, "None" and "NA" are words too.
+GAPS = (
+    *(
+        "",
+        "?",
+        "<null>",
+        "na",
+        "n/a",
+        "n.a.",
+        "<na>",
+        "nan",
+        "nat",
+        "none",
+        "null",
+        "(null)",
+        r"\n",
+    ),
+    *("nil", "missing", ".", "..", "-", "--", "\N{EN DASH}", "\N{EM DASH}"),
+    *("#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+)
+
+_SPACE = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_GROUPING = f"{_SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
+_MINUS = "\N{MINUS SIGN}\N{EN DASH}"
+_CURRENCY = "(?:R\\$|[$€£¥₹]|USD|EUR|GBP|CHF)"
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def _pattern(decimal: str) -> str:
+    mark, point = f"[{_OTHER_MARK[decimal]}{_GROUPING}]", f"[{decimal}]"
+    # Thousands, or the Indian lakhs and crores.
+    grouped = f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{mark}[0-9]{{3}}"
+    digits = f"(?:(?:{grouped}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    before, after = f"(?:{_CURRENCY}[{_SPACE}]?)?", f"(?:[{_SPACE}]?(?:{_CURRENCY}|%))?"
+    sign, amount = f"[-+{_MINUS}]", f"{before}{digits}{after}"
+    return (
+        f"^(?:{sign}?{amount}|{before}{sign}{digits}|{amount}-|{before}\\({amount}\\)"
+        f"|{sign}?(?i:inf|infinity))$"
+    )
+
+
+_PATTERNS = {decimal: _pattern(decimal) for decimal in _OTHER_MARK}
+_EITHER = re.compile("|".join(_PATTERNS.values()))
+_POINT_OR_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A column of text read with one decimal mark. ``strays`` marks cells that are no number."""
+
+    values: NDArray[np.float64]
+    strays: NDArray[np.bool_]
+
+
+def is_number(text: str) -> bool:
+    """Tell whether a cell is a number with either decimal mark."""
+    return _EITHER.match(text) is not None
+
+
+def is_gap(text: str) -> bool:
+    """Tell whether a cell would be a missing value among numbers."""
+    return text.lower() in GAPS
+
+
+def readings(column: "pd.Series[str]", marks: str) -> dict[str, Reading]:
+    """Read trimmed text under each decimal mark in ``marks`` that fits it best.
+
+    One reading is evidence of the table's decimal mark. Two readings are equally good, and are the
+    same object if the mark makes no difference.
+    """
+    text = pa.array(column, pa.large_string())
+    if "." in marks and (plain := _plain(text)) is not None:
+        pointed = pc.filter(text, pc.match_substring(text, "."))
+        if not len(pointed):
+            return dict.fromkeys(marks, plain)
+        for part in (pointed[:20], pointed):
+            if not pc.all(pc.match_substring_regex(part, _POINT_OR_THOUSANDS)).as_py():
+                return {".": plain}
+    codes, distinct = pd.factorize(column)
+    found = {mark: _read(pa.array(distinct, pa.large_string()), mark, codes) for mark in marks}
+    fewest = min(reading.strays.sum() for reading in found.values())
+    best = {mark: reading for mark, reading in found.items() if reading.strays.sum() == fewest}
+    first, *others = best.values()
+    if all(np.array_equal(first.values, other.values, equal_nan=True) for other in others):
+        return dict.fromkeys(best, first)
+    return best
+
+
+def _plain(text: pa.Array) -> Reading | None:
+    try:
+        values = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return Reading(values, np.zeros(len(values), dtype=bool))
+
+
+def _read(distinct: pa.Array, decimal: str, codes: NDArray[np.intp]) -> Reading:
+    fits = np.asarray(pc.match_substring_regex(distinct, _PATTERNS[decimal]), dtype=bool)
+    gaps = np.asarray(pc.is_in(pc.utf8_lower(distinct), pa.array(GAPS)), dtype=bool)
+    # The extra last entry is the one that code -1, a missing cell, picks.
+    values = np.full(len(distinct) + 1, np.nan)
+    if fits.any():
+        values[:-1][fits] = _values(pc.filter(distinct, fits), decimal)
+    return Reading(values[codes], np.append(~(fits | gaps), False)[codes])
+
+
+def _values(text: pa.Array, decimal: str) -> NDArray[np.float64]:
+    negative = np.asarray(pc.match_substring_regex(text, f"(?:^|[^eE])[-({_MINUS}]"), dtype=bool)
+    percent = np.asarray(pc.match_substring(text, "%"), dtype=bool)
+    trim = f"{_CURRENCY}|[{_OTHER_MARK[decimal]}{_GROUPING}%()]"
+    bare = pc.utf8_trim(pc.replace_substring_regex(text, trim, ""), f"+-{_MINUS}")
+    bare = pc.replace_substring(bare, decimal, ".")
+    if percent.any():
+        # Moving the exponent gives 0.333 for 33.3%, where dividing by 100 misses it by a bit.
+        simple = percent & ~np.asarray(pc.match_substring_regex(bare, "[eEiI]"), dtype=bool)
+        bare = pc.if_else(simple, pc.replace_substring_regex(bare, "^(.+)$", r"\1e-2"), bare)
+        percent &= ~simple
+    values = np.asarray(pc.cast(bare, pa.float64()), dtype=np.float64)
+    return np.where(negative, -values, values) / np.where(percent, 100, 1)

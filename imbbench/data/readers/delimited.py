@@ -1,0 +1,100 @@
+"""CSV, TSV and space-separated text."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import clevercsv
+
+from imbbench.data.limits import check_size
+from imbbench.data.options import DataOptions
+from imbbench.data.readers.content import lines_of
+from imbbench.data.readers.grid import tabulate
+from imbbench.data.readers.header import Row
+from imbbench.data.table import Table
+from imbbench.errors import InputError
+
+_SEPARATORS = [",", ";", "\t", "|", " "]
+_SAMPLE_LINES = 60
+_SAMPLE_CHARACTERS = 60_000
+
+
+def read_delimited(content: bytes, options: DataOptions, expected: Sequence[str]) -> Table:
+    """Read UTF-8 text with one row a line."""
+    if content.lstrip()[:200].lower().startswith((b'{"', b"[{", b"<?xml", b"<!doctype", b"<html")):
+        raise InputError("The file is JSON, XML or HTML. Save it as CSV, Excel, Parquet or ARFF.")
+    separator, skipped = options.separator, set(options.skip_line)
+    if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t ]*[\r\n]', content, re.IGNORECASE):
+        separator = separator or declared[1].decode()
+        skipped.add(1)
+    dialect = _dialect(_sample(content, skipped, options.header or 0), separator)
+    if dialect["quotechar"].encode() not in content and dialect["delimiter"] != " ":
+        check_size(0, content[: 1 << 24].partition(b"\n")[0].count(dialect["delimiter"].encode()))
+    table = tabulate(_rows(content, dialect, skipped), options, expected)
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    return replace(table, decimal="" if dialect["delimiter"] == ";" else ".")
+
+
+def _sample(content: bytes, skipped: set[int], first: int) -> str:
+    wanted = (
+        line
+        for number, line in enumerate(lines_of(content), 1)
+        if number >= first and number not in skipped and line.strip()
+    )
+    lines: list[str] = []
+    size = 0
+    for line in islice(wanted, _SAMPLE_LINES):
+        lines.append(line)
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(lines) > 1:
+            break
+    if not lines:
+        raise InputError("The file is empty. Give one with a row for each case.")
+    return "".join(lines)
+
+
+def _dialect(sample: str, separator: str | None) -> dict[str, Any]:
+    found = clevercsv.Detector().detect(sample, [separator] if separator else _SEPARATORS)
+    if found is None and separator is None:
+        raise InputError("It is not clear what separates the columns. Name it with --separator.")
+    return {
+        "delimiter": separator or found.delimiter or ",",
+        "quotechar": "'" if found and found.quotechar == "'" else '"',
+        "escapechar": "\\" if found and found.escapechar == "\\" else None,
+        "skipinitialspace": True,
+    }
+
+
+def _rows(content: bytes, dialect: dict[str, Any], skipped: set[int]) -> Iterator[Row]:
+    lines = enumerate(lines_of(content), 1)
+    reader = csv.reader(("\n" if number in skipped else line for number, line in lines), **dialect)
+    start = 1
+    try:
+        for cells in reader:
+            if reader.line_num > start:
+                _check_quotes(cells, start, dialect["delimiter"])
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"Line {start} cannot be read ({error}). Check its quotes, or leave it out with "
+            "--skip-line."
+        ) from None
+
+
+def _check_quotes(cells: list[str], line: int, separator: str) -> None:
+    """Refuse a cell of several lines if it has swallowed what looks like another row."""
+    for position, cell in enumerate(cells):
+        first, *rest = cell.rstrip().split("\n")
+        opening = position + first.count(separator)
+        width = max(opening, 1)
+        whole = [text.count(separator) == width for text in rest[:-1]]
+        closing = rest[-1].count(separator) + len(cells) - 1 - position if rest else -1
+        if opening and rest and all(whole) and closing == opening and separator in "".join(rest):
+            raise InputError(
+                f"Line {line} opens a quote that runs on into the rows below. Close or remove "
+                "the quote, or leave the line out with --skip-line."
+            )

@@ -1,0 +1,66 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from imbbench.data.limits import check_size
+from imbbench.data.options import DataOptions
+from imbbench.data.readers.grid import tabulate
+from imbbench.data.readers.header import Row
+from imbbench.data.table import Table, fold, listed
+from imbbench.data.text import spell
+from imbbench.errors import InputError, suggest
+
+
+def is_workbook(content: bytes) -> bool:
+    """Tell whether bytes are a zip archive or an old Office document, as workbooks are."""
+    return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read_workbook(content: bytes, options: DataOptions, expected: Sequence[str]) -> Table:
+    """Read the sheet that was asked for, or the only one with a table."""
+    try:
+        sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(content)), options.sheet)
+    except (CalamineError, OSError) as error:
+        raise InputError(
+            f"The file is not a workbook that can be opened ({error}). Unpack it if it is an "
+            "archive; otherwise save it again as .xlsx, without a password."
+        ) from None
+    check_size(sheet.height, sheet.width)
+    return tabulate(_rows(sheet, options), options, expected)
+
+
+def _choose(book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
+    names = book.sheet_names
+    if wanted is not None:
+        positions = {str(position): name for position, name in enumerate(names, 1)}
+        name = (positions | {fold(name): name for name in names}).get(fold(str(wanted)))
+        if name is None:
+            raise InputError(f"There is no sheet '{wanted}'. {suggest(str(wanted), names)}")
+        return book.get_sheet_by_name(name)
+    shown = [
+        about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible
+    ]
+    sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets
+    if not tables:
+        raise InputError("The workbook is empty. Give one with a row for each case.")
+    if len(tables) > 1:
+        raise InputError(
+            f"The sheets {listed([sheet.name for sheet in tables])} each hold a table. "
+            "Choose one with --sheet."
+        )
+    return tables[0]
+
+
+def _rows(sheet: CalamineSheet, options: DataOptions) -> Iterator[Row]:
+    for number, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        if number not in options.skip_line:
+            yield number, [_cell(value) for value in cells]
+
+
+def _cell(value: object) -> str:
+    # With an exponent, a number cell cannot be taken for text in which "1.234" has a thousands mark.
+    return spell(value)

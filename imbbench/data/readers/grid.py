@@ -1,0 +1,107 @@
+"""From rows of text cells, as a text file or a sheet has them, to a table."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from imbbench.data.limits import check_size
+from imbbench.data.options import DataOptions
+from imbbench.data.readers.header import Layout, Row, find_layout, is_blank
+from imbbench.data.table import Table, counted, distinct_names, listed, unnamed
+from imbbench.errors import InputError
+
+_HEAD_ROWS = 300
+_HEAD_CELLS = 100_000
+_BATCH_CELLS = 200_000
+
+
+def tabulate(rows: Iterable[Row], options: DataOptions, expected: Sequence[str]) -> Table:
+    """Find the header among numbered rows, and check and gather the rows below it."""
+    filled = (row for row in rows if not is_blank(row[1]))
+    head: list[Row] = []
+    cells = 0
+    for row in filled:
+        check_size(0, len(row[1]))
+        if row[0] >= (options.header or 0):
+            head.append(row)
+            cells += len(row[1])
+        if len(head) >= _HEAD_ROWS or (cells > _HEAD_CELLS and len(head) >= 12):
+            break
+    if not head:
+        where = f" from line {options.header} on" if options.header else ""
+        raise InputError(f"The file is empty{where}. Give one with a row for each case.")
+    layout = find_layout(head, options, expected)
+    if layout.width < 2 and len(expected) != 1:
+        raise InputError(
+            "Only one column was found. Name what separates the columns with --separator."
+        )
+    body = _checked(chain(head[layout.first_row :], filled), layout)
+    columns, lines = gather(body, layout.width)
+    return _table(columns, lines, layout)
+
+
+def _checked(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
+    width, names = layout.width, layout.header_cells
+    for line, cells in rows:
+        if cells == names:
+            continue  # The header again, where files were joined.
+        if len(cells) > width and is_blank(cells[width:]):
+            cells = cells[:width]
+        if len(cells) != width:
+            raise InputError(
+                f"Line {line} has {counted(len(cells), 'field')} where the table has {width:,}: "
+                f"{listed([' | '.join(cells)])}. Correct the line or leave it out with --skip-line "
+                f"{line}. If the columns are split wrongly, give --separator or --header."
+            )
+        yield line, cells
+
+
+def gather(
+    rows: Iterable[tuple[int, Sequence[str | None]]], width: int
+) -> tuple[list["pd.Series[str]"], NDArray[np.int64]]:
+    """Turn rows of equal length into columns, holding few cells as Python objects at a time."""
+    rows = iter(rows)
+    parts: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines, count = [np.empty(0, dtype=np.int64)], 0
+    while batch := list(islice(rows, max(_BATCH_CELLS // width, 100))):
+        count += len(batch)
+        check_size(count, width)
+        lines.append(np.array([line for line, _ in batch]))
+        flat = pa.array([cells for _, cells in batch], pa.list_(pa.large_string())).flatten()
+        by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
+        for position, part in enumerate(parts):
+            part.append(by_column.slice(position * len(batch), len(batch)))
+    text = pd.StringDtype("pyarrow", na_value=np.nan)
+    columns = [pd.Series(pa.chunked_array(part, pa.large_string()), dtype=text) for part in parts]
+    return columns, np.concatenate(lines)
+
+
+def _table(columns: list["pd.Series[str]"], lines: NDArray[np.int64], layout: Layout) -> Table:
+    notices = list(layout.notices)
+    names = layout.names or [""] * layout.width
+    kept = list(range(layout.width))
+    if layout.names:
+        kept = [i for i in kept if names[i] or columns[i].str.strip().ne("").any()]
+        if len(kept) > 2 and _is_row_index(names[kept[0]], columns[kept[0]]):
+            notices.append("The first column has no name and only labels the rows. It is left out.")
+            kept.pop(0)
+    elif layout.margin:
+        kept = kept[layout.margin :]
+    given = [names[i] or unnamed(position) for position, i in enumerate(kept)]
+    labels = distinct_names(given)
+    if renamed := [new for old, new in zip(given, labels, strict=True) if old != new]:
+        notices.append(f"Columns that repeat an earlier name are called {listed(renamed)}.")
+    frame = pd.DataFrame(dict(zip(labels, (columns[i] for i in kept), strict=True)), copy=False)
+    return Table(frame, lines, has_header=bool(layout.names), notices=tuple(notices))
+
+
+def _is_row_index(name: str, column: "pd.Series[str]") -> bool:
+    """Recognise the row labels that pandas and R write in front of a table."""
+    if not re.fullmatch("|Unnamed: 0", name) or not column.is_unique:
+        return False
+    return not column.str.fullmatch(r"\s*[-+]?[0-9]*[.,][0-9]+\s*").any()

@@ -1,0 +1,195 @@
+"""Where a table starts in a file, and whether its first row is a header."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from imbbench.data.dates import is_date
+from imbbench.data.numbers import is_gap, is_number
+from imbbench.data.options import DataOptions
+from imbbench.data.table import counted, fold, listed, name_key
+from imbbench.errors import InputError
+
+# A line number and the cells that start on that line.
+Row = tuple[int, list[str]]
+
+_MOST_TITLE_ROWS = 50
+_COLUMNS_JUDGED = 40
+
+
+@dataclass(frozen=True)
+class Layout:
+    """``first_row`` counts among the rows given; ``margin`` is the empty columns on the left."""
+
+    first_row: int
+    width: int
+    margin: int = 0
+    names: list[str] | None = None
+    header_cells: list[str] | None = None
+    notices: tuple[str, ...] = ()
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    """Tell whether a row has nothing in it."""
+    return not cells or not (cells[0].strip() or "".join(cells).strip())
+
+
+def find_layout(head: list[Row], options: DataOptions, expected: Sequence[str]) -> Layout:
+    """Work out the layout from the first rows that are not blank."""
+    rows = [[cell.strip() for cell in cells] for _, cells in head]
+    if options.header and head[0][0] != options.header:
+        raise InputError(f"Line {options.header} is empty. Give the header's line with --header.")
+    start, has_header = 0, bool(options.header)
+    if options.header is None:
+        start, has_header = _locate(rows, [line for line, _ in head], expected)
+    notices = []
+    if start:
+        notices.append(
+            f"Left out {counted(start, 'line')} above the table, from {listed([_text(rows[0])])}. "
+            "--header gives the line of the column names."
+        )
+    body = rows[start + has_header :]
+    usual = _usual(body or rows[start:])
+    reach = max(map(_reach, usual))
+    if not has_header:
+        margin = min(next(i for i, cell in enumerate(row) if cell) for row in usual)
+        if expected and reach - margin < len(expected) <= len(usual[0]):
+            margin, reach = 0, max(reach, len(expected))
+        return Layout(start, reach, margin, notices=tuple(notices))
+    names = [" ".join(cell.split()) for cell in rows[start][: _reach(rows[start])]]
+    names[0] = names[0].removeprefix("#").strip() or names[0]
+    if names[0] == "#" and len(names) == reach + 1:
+        names = names[1:]
+    if len(rows[start]) == len(names) == reach - 1 and _has_row_names(body):
+        names = ["", *names]
+    elif len(rows[start]) >= reach or sum(_reach(row) > len(names) for row in body) > len(body) / 2:
+        if len(rows[start]) < reach:
+            raise InputError(
+                f"The header on line {head[start][0]} has {counted(len(names), 'name')}, but the "
+                f"rows have {reach:,} fields. Name every column, and quote numbers that hold the "
+                "separator. If the table is laid out otherwise, give --separator or --header."
+            )
+        names += [""] * (reach - len(names))
+    return Layout(start + 1, len(names), 0, names, head[start][1], tuple(notices))
+
+
+def _text(row: list[str]) -> str:
+    return " ".join(filter(None, row))
+
+
+def _reach(row: list[str]) -> int:
+    return next(i for i in range(len(row), 0, -1) if row[i - 1])
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _usual(rows: list[list[str]]) -> list[list[str]]:
+    """Return the rows of the commonest length, or of the greater one where two are as common."""
+    lengths = Counter(map(len, rows))
+    length = max(lengths, key=lambda n: (lengths[n], n))
+    return [row for row in rows if len(row) == length]
+
+
+def _has_row_names(body: list[list[str]]) -> bool:
+    """Recognise R's write.table, which puts no name above its row names."""
+    labels = [row[0] for row in body]
+    counting = labels == [str(number + 1) for number in range(len(labels))]
+    return counting or (len(set(labels)) == len(labels) > 2 and not any(map(is_number, labels)))
+
+
+def _locate(rows: list[list[str]], lines: list[int], expected: Sequence[str]) -> tuple[int, bool]:
+    """Return the table's first row, and whether that is a header."""
+    top = rows[:_MOST_TITLE_ROWS]
+    if expected:
+        wanted = set(map(name_key, expected))
+        for start, row in enumerate(top):
+            if 2 * len(wanted.intersection(map(name_key, row))) > len(wanted):
+                return start, True
+    usual = _usual(rows[len(rows) // 2 :])
+    typical = sorted(map(_filled, usual))[len(usual) // 2]
+    least = max(typical // 2 + 1, min(typical, 2))
+    start = next((i for i, row in enumerate(top) if _filled(row) >= least), 0)
+    # A title may have as many words or cells as the table, but it is followed by a fuller header.
+    for later in range(min(len(top), start + 10) - 1, start, -1):
+        fuller = all(
+            _filled(row) < _filled(top[later]) or len(row) > len(top[later]) + 1
+            for row in top[start:later]
+        )
+        if fuller and _is_header(top[later], rows[later + 1 :], sure=True):
+            return later, True
+    verdict = _is_header(rows[start], rows[start + 1 :])
+    above = [row for row in rows[:start] if _filled(row) > 1 or is_number(_text(row))]
+    if verdict is False and all(len(row) == len(usual[0]) for row in above):
+        # Without a header, sparse rows at the top are data.
+        return (rows.index(above[0]) if above else start), False
+    if verdict:
+        return start, True
+    raise InputError(
+        f"It is not clear whether line {lines[start]} holds the column names: "
+        f"{listed([_text(rows[start])])}. Give the header's line, as in --header {lines[start]}, "
+        "or --header 0 if there is none."
+    )
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _is_header(row: list[str], below: list[list[str]], *, sure: bool = False) -> bool | None:
+    """Judge a row by the columns below it. None means that it could be either.
+
+    A row of data has values where the column has values, and its class at least recurs below.
+    """
+    below = _usual([other for other in below if other != row] or [[]])
+    if not below[0]:
+        return not sure and not any(map(_is_value, row))
+    if len(row) + 1 == min(map(_reach, below)) and _has_row_names(below):
+        row = ["", *row]
+    width = min(len(row), len(below[0]))
+    judged = [i for i in range(width) if not _COLUMNS_JUDGED <= i < width - _COLUMNS_JUDGED]
+    signs = Counter(_sign(row[i], [other[i] for other in below]) for i in judged)
+    names = signs["word over values"] + signs["new word"]
+    values = signs["value"] + signs["new value"] + signs["known value"]
+    known = signs["known word"] + signs["known value"]
+    if sure:
+        return signs["word over values"] > 0 and not values and not known
+    if _counts_up(row):
+        return True if signs["new value"] or names or signs["value"] >= 3 else None
+    if not values:
+        if signs["word over values"] or names > known or not known:
+            return True if names >= known else None
+        return False if known > 2 * names else None
+    if not names:
+        return False
+    if signs["word over values"]:
+        return True if not known else None if names >= known + values else False
+    return False if known or len(below) < 10 else None
+
+
+def _sign(cell: str, column: list[str]) -> str:
+    present = [other for other in column if not is_gap(other)]
+    if is_gap(cell) or not present:
+        return "none"
+    distinct = set(map(fold, present))
+    repetitive = len(distinct) <= min(len(present) / 2, 20)
+    known = fold(cell) in distinct
+    if _is_value(cell):
+        return "value" if not repetitive else "known value" if known else "new value"
+    if known:
+        return "known word"
+    if sum(map(_is_value, present[:20])) > 0.8 * len(present[:20]):
+        return "word over values"
+    return "new word" if repetitive else "none"
+
+
+def _counts_up(row: list[str]) -> bool:
+    """Recognise the header 0, 1, 2, ... of a table whose columns were never named."""
+    cells = [cell for cell in row if cell]
+    if cells and not is_number(cells[-1]):
+        cells.pop()
+    if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    return int(cells[0]) <= 1 and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
