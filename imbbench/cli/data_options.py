@@ -1,14 +1,11 @@
 """The flags that say how to read data, shared by every command that does."""
 
-import inspect
 from collections.abc import Callable
-from functools import wraps
-from typing import Annotated, Any
 
-import typer
+from imbbench.cli.flags import Flags, with_flags
 
 # Keyword of DataOptions: its type, its placeholder and its help.
-_FLAGS: dict[str, tuple[Any, str, str]] = {
+_FLAGS: Flags = {
     "target": (str, "COL", "The class column, by name or position from 1. Default: the last."),
     "positive": (list[str], "LABEL", "The positive class; repeatable. Default: the minority."),
     "group": (str, "COL", "Keep rows with the same value here on one side of every split."),
@@ -28,24 +25,4 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
 
 def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the flags to a command, which gets those that were given as ``data_options``."""
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        flags = {name: arguments.pop(name) for name in _FLAGS}
-        given = {name: value for name, value in flags.items() if value not in (None, [])}
-        command(**arguments, data_options=given)
-
-    signature = inspect.signature(command, eval_str=True)
-    own = [p for p in signature.parameters.values() if p.name != "data_options"]
-    added = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[kind | None, typer.Option(metavar=placeholder, help=text)],
-        )
-        for name, (kind, placeholder, text) in _FLAGS.items()
-    ]
-    run.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
-    return run
+    return with_flags(command, "data_options", _FLAGS)

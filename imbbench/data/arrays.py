@@ -65,9 +65,10 @@ def with_column(table: Table, values: Any, name: str, what: str) -> tuple[Table,
 def check_aligned(X: Any, values: Any, what: str) -> None:
     """Refuse pandas objects whose rows would pair differently by label and by position."""
     labelled = isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)
-    if labelled and not X.index.equals(values.index) and X.index.isin(values.index).all():
-        if len(X) == len(values):
-            raise InputError(
-                f"X and {what} have the same row labels in different orders. Align them with "
-                f"{what}.loc[X.index], or pair them by position with {what}.to_numpy()."
-            )
+    if not labelled or len(X) != len(values) or X.index.equals(values.index):
+        return
+    if X.index.isin(values.index).all():
+        raise InputError(
+            f"X and {what} have the same row labels in different orders. Align them with "
+            f"{what}.loc[X.index], or pair them by position with {what}.to_numpy()."
+        )

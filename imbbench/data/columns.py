@@ -62,11 +62,12 @@ class _Converter:
         if first.strays.any():
             if required or _is_damaged(text, first):
                 self._refuse(text, first.strays, kind)
-            self.notices.append(
-                f"Column '{name}' is read as categories, since it has text such as "
-                f"{listed([text[first.strays].iloc[0]])} among its {kind}s. If that stands for a "
-                "missing value, name it with --missing."
-            ) if first.strays.sum() < np.isfinite(first.values).sum() else None
+            if first.strays.sum() < np.isfinite(first.values).sum():
+                self.notices.append(
+                    f"Column '{name}' is read as categories, since it has text such as "
+                    f"{listed([text[first.strays].iloc[0]])} among its {kind}s. If that stands "
+                    "for a missing value, name it with --missing."
+                )
             return None
         if kind == "date":
             self.dated.append(name)
@@ -97,10 +98,11 @@ class _Converter:
         present = text.dropna() if text.hasnans else text
         sample = present.iloc[:: len(present) // _SAMPLE + 1].tolist()
         cells = [cell for cell in dict.fromkeys(sample) if not numbers.is_gap(cell)]
-        if not cells or any(map(numbers.is_number, cells)):
-            if sum(map(dates.is_date, cells[:5])) < 3:
-                return "number", numbers.readings(text, self.options.decimal or ".,")
-        if any(map(dates.is_date, cells)):
+        numeric = sum(map(numbers.is_number, cells))
+        dated = 0 if numeric == len(cells) else sum(map(dates.is_date, cells))
+        if not cells or numeric > dated:
+            return "number", numbers.readings(text, self.options.decimal or ".,")
+        if dated:
             return "date", dates.readings(text, self.options.date_order)
         if all(cell.lower() in _TRUTH for cell in cells):
             values = text.str.lower().map(_TRUTH).to_numpy(np.float64, na_value=np.nan)
@@ -153,10 +155,11 @@ def convert(
     matrix = np.empty((len(names), len(frame)))
     slots: dict[str, int] = {}
     words: dict[str, pd.Categorical] = {}
-    for name, column in _columns(frame, names):
+    for name in names:
+        column = frame[name]
         declared = isinstance(dtypes[name], pd.CategoricalDtype) and name not in numeric
         if name in nominal or declared:
-            words[name] = converter.nominal(pd.Series(column, name=name), merge=False)
+            words[name] = converter.nominal(column, merge=False)
             continue
         if ready[dtypes[name]]:
             values = _real(column, options.missing)
@@ -176,10 +179,6 @@ def convert(
     if words:
         X = pd.concat([X, pd.DataFrame(words, frame.index)], axis=1)[list(names)]
     return X, notices
-
-
-def _columns(frame: pd.DataFrame, names: Sequence[str]) -> Any:
-    return ((name, frame[name]) for name in names)
 
 
 def _is_real(dtype: Any) -> bool:

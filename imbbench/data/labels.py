@@ -28,7 +28,7 @@ class Classes:
 
 
 def label_key(label: str) -> str:
-    """Return the form in which spellings of one label are equal: ``Yes``, ``yes``; ``1``, ``1.0``."""
+    """Return the form in which ``Yes`` equals ``yes`` and ``1`` equals ``1.0``."""
     key = fold(label)
     if whole := re.fullmatch(r"\+?(-?[0-9]+)(?:[.,]0{0,2})?", key):
         return whole[1]

@@ -108,12 +108,12 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return result
 
 
-def listed(things: Sequence[object], quote: str = "'") -> str:
+def listed(things: Sequence[object], quote: str = "'", last: str = " and ") -> str:
     """Return the first few of some things as a phrase."""
     words = [f"{quote}{_clipped(str(thing))}{quote}" for thing in things[:_MOST_NAMED]]
     if len(things) > _MOST_NAMED:
         words.append(f"{len(things) - _MOST_NAMED:,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return last.join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

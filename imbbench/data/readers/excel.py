@@ -2,16 +2,24 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
+import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from imbbench.data.limits import check_size
+from imbbench.data.numbers import BLANKS
 from imbbench.data.options import DataOptions
 from imbbench.data.readers.grid import tabulate
 from imbbench.data.readers.header import Row
 from imbbench.data.table import Table, fold, listed
 from imbbench.data.text import spell
 from imbbench.errors import InputError, suggest
+
+# Padding that tells a number cell from text while the header is being looked for.
+_NUMBER = "\t"
 
 
 def is_workbook(content: bytes) -> bool:
@@ -29,7 +37,9 @@ def read_workbook(content: bytes, options: DataOptions, expected: Sequence[str])
             "archive; otherwise save it again as .xlsx, without a password."
         ) from None
     check_size(sheet.height, sheet.width)
-    return tabulate(_rows(sheet, options), options, expected)
+    table = tabulate(_rows(sheet, options), options, expected)
+    columns = {name: _restored(column) for name, column in table.frame.items()}
+    return replace(table, frame=pd.DataFrame(columns, copy=False))
 
 
 def _choose(book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
@@ -62,5 +72,14 @@ def _rows(sheet: CalamineSheet, options: DataOptions) -> Iterator[Row]:
 
 
 def _cell(value: object) -> str:
-    # With an exponent, a number cell cannot be taken for text in which "1.234" has a thousands mark.
-    return spell(value)
+    return spell(value) + _NUMBER * (type(value) in (int, float))
+
+
+def _restored(column: "pd.Series[str]") -> "pd.Series[Any]":
+    """Return a column of number cells as numbers, to which no decimal mark then applies."""
+    numeric = column.str.endswith(_NUMBER)
+    text = column.str.strip()
+    if numeric.any() and text[~numeric].isin(BLANKS).all():
+        with suppress(ValueError):
+            return text.where(numeric).astype("float64")
+    return text
