@@ -10,7 +10,7 @@ from scipy import stats
 from imbbench.analysis.paired import Columns, standard_error
 from imbbench.method.prediction import Floats
 
-_DRAWS = 20_000
+_DRAWS = 10_000
 # The weight of the prior's one pseudo-observation, a difference of zero.
 _PRIOR = 0.5
 COLUMNS = ("p_a_better", "p_equivalent", "p_b_better")

@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from imbbench.analysis.options import Options
 from imbbench.analysis.ranking import Ranking
 from imbbench.analysis.scoring import Scorer
 from imbbench.analysis.tables import median
@@ -17,10 +19,12 @@ from imbbench.run.record import Fold
 _FACTORS = 2.0 ** np.linspace(-4, 4, 33)
 _CURVE = ["ratio", "method", "cost", "threshold", "trivial", "best"]
 # Options of `compare` that `fit` has no use for, with the number of values each takes.
-_NOT_FOR_FIT = {"--sanity": 0} | dict.fromkeys(
-    ["-m", "--method", "--metric", "-o", "--out", "--folds", "--repeats", "--control", "--alpha", "--test", "--correction", "--rope", "--zeros", "-j", "--jobs", "--timeout", "--scheduler", "--format"],
-    1,
-)
+_NOT_FOR_FIT = {
+    "--sanity": 0,
+    **dict.fromkeys(("-m", "--method", "--metric", "-o", "--out", "--folds", "--repeats"), 1),
+    **dict.fromkeys(("-j", "--jobs", "--timeout", "--scheduler", "--format"), 1),
+    **{f"--{option.name}": 1 for option in fields(Options)},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +115,7 @@ def _curve(run: Scorer, methods: Sequence[str], costs: Floats) -> pd.DataFrame:
     miss, alarm = costs[1, 0] * _FACTORS, costs[0, 1]
     truths = [truth for repeat in run.truths for truth in repeat]
     negative, positive = run.counts / run.counts.sum()
-    lines = [
+    lines: list[tuple[str, Any, Any, bool]] = [
         (rule, cost, np.nan, True)
         for rule, cost in zip(_rules(run), (miss * positive, alarm * negative), strict=True)
     ]

@@ -1,7 +1,7 @@
 """A table of scores made elsewhere."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -17,30 +17,23 @@ _RESERVED = ("dataset", "method", "mean_rank", "ci_low", "ci_high", "failed")
 
 
 def scope_of(
-    tables: Mapping[str, pd.DataFrame],
+    scores: pd.DataFrame,
+    metric: str,
     lower_is_better: bool,
     families: Mapping[str, str],
-    record: Record,
     registry: Registry,
+    command: str = "",
+    notices: Sequence[str] = (),
 ) -> Scope:
-    """Check tables of datasets by methods, one for each metric, and return their scope."""
-    scores = {}
-    for metric, table in tables.items():
-        if metric in _RESERVED:
-            raise InputError(f"'{metric}' names a column of the results. Rename that metric.")
-        scores[metric] = _checked(table)
-    first = next(iter(scores.values()))
-    methods, datasets = tuple(first.columns), tuple(first.index)
-    nested = {
-        metric: {
-            d: dict(zip(methods, row, strict=True))
-            for d, row in zip(datasets, table.to_numpy(), strict=True)
-        }
-        for metric, table in scores.items()
-    }
-    record = replace(record, methods=methods, metrics=tuple(scores))
-    source = ScoreTable(nested, lower_is_better, families)
-    return Scope(record, registry, methods, datasets, tuple(scores), Options(), {}, source)
+    """Check a table of datasets by methods, and return its scope."""
+    if metric in _RESERVED:
+        raise InputError(f"'{metric}' names a column of the results. Call the metric otherwise.")
+    table = _checked(scores)
+    methods, datasets = tuple(table.columns), tuple(table.index)
+    values = dict(zip(product(datasets, methods), table.to_numpy().ravel().tolist(), strict=True))
+    source = ScoreTable(values, lower_is_better, {str(name): f for name, f in families.items()})
+    record = Record(methods, [metric], (), command=command, notices=notices)
+    return Scope(record, registry, methods, datasets, (metric,), Options(), {}, source)
 
 
 def _checked(table: pd.DataFrame) -> pd.DataFrame:
@@ -57,7 +50,7 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
                 "scores. Give one score for each dataset and method: average the folds of one "
                 "dataset, which are not independent, and give different ones different names."
             )
-    numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
+    numbers: pd.DataFrame = table.apply(pd.to_numeric, errors="coerce").astype(float)
     wrong = table.notna().to_numpy() & ~np.isfinite(numbers.to_numpy())
     if wrong.any():
         row, column = np.argwhere(wrong)[0]

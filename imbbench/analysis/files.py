@@ -35,7 +35,7 @@ def _as_text(value: object) -> object:
 
 
 def write(result: object, path: Path, registry: Registry) -> Path:
-    """Write a result by the reporter, or as the table, whose name is the longest end of the file's."""
+    """Write by the reporter, or as the table, whose name is the longest end of the file's."""
     writers = {f"{name}.csv": partial(_write_table, name) for name in _TABLES}
     reporters = {entry.name.lower(): entry.name for entry in registry.entries("reporter")}
     ends = [end for end in (*reporters, *writers) if path.name.lower().endswith(end)]

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
+from imbbench.analysis.options import Options
 from imbbench.analysis.ranking import Ranking
 from imbbench.analysis.scope import Scope
 from imbbench.analysis.tables import each_run
@@ -27,11 +29,13 @@ def _analysis(ranking: Ranking) -> Iterator[str]:
         fold.chosen for _, _, folds in each_run(scope) for fold in folds
     ):
         yield f"The run tuned for {tuned_for}. These results rank by {ranking.label} with no refit."
-    if len(scope.methods) < len(scope.record.methods) or len(scope.runs) < len(scope.scorers):
+    if len(scope.methods) < len(scope.record.methods) or 1 < len(scope.runs) < len(scope.scorers):
         yield (
             "These results are a part of the run. If the part was picked for its scores, the "
             "p-values are too small."
         )
+    if scope.table:
+        yield from _table(ranking)
     if run is None:
         return
     if scope.options.correction == "nemenyi":
@@ -41,11 +45,22 @@ def _analysis(ranking: Ranking) -> Iterator[str]:
             f"The smallest class has {counted(run.counts.min(), 'test row')}: scores, intervals "
             "and p-values are rough."
         )
-    folds = dict(zip(ranking.order, np.isnan(ranking.sample.values).any(axis=0), strict=True))
-    if untested := [m for m in ranking.order if folds[m] and ranking.scores[m].count()]:
+    tested = pd.DataFrame(ranking.sample.values, columns=ranking.order).count()
+    if untested := [m for m in ranking.order if ranking.scores[m].count() and not tested[m]]:
         yield (
             f"{ranking.label} has no value for {listed(untested)} once a fold is left out, so "
             "there is no interval or test."
+        )
+
+
+def _table(ranking: Ranking) -> Iterator[str]:
+    if ranking.sign > 0:
+        yield "Higher scores are taken to be better. For errors, costs or ranks give --lower-is-better."
+    size, rope = np.nanmax(abs(ranking.scores.to_numpy())), ranking.scope.options.rope
+    if size > 10 and rope == Options.rope:
+        yield (
+            f"The Bayesian test takes differences up to {rope} to be negligible, and the scores "
+            f"reach {size:.3g}. For percentages, give --rope 1."
         )
 
 

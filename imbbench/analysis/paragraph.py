@@ -67,7 +67,7 @@ def _tests(ranking: Ranking) -> Iterator[str]:
         correction = f", with {CORRECTIONS[sample.correction]} for multiple comparisons"
     yield f"{pairs} by {_test(ranking)}{correction}, at alpha = {options.alpha:g}."
     if ranking.datasets_needed:
-        yield f"No difference could be significant on fewer than {ranking.datasets_needed} datasets."
+        yield f"Any significant difference would take at least {ranking.datasets_needed} datasets."
     elif len(ranking.by_family):
         yield (
             "As some datasets derive from the same table, the tests were repeated on the mean "

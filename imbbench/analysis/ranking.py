@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ class Ranking:
             table[label] = self.means(label)
         table = table.loc[self.order]
         low, high = self._interval(table[self.label].to_numpy())
-        more = {
+        more: dict[str, Any] = {
             "ci_low": low,
             "ci_high": high,
             "failed": [len(scope.datasets) - self.scores[name].count() for name in self.order],

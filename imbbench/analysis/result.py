@@ -75,7 +75,7 @@ class Result:
         table that it was cut from. ``options`` are those of :meth:`view`.
         """
         scope = external.scope_of(
-            {metric: scores}, lower_is_better, families or {}, Record((), (), ()), Registry(plugins)
+            scores, metric, lower_is_better, families or {}, Registry(plugins)
         )
         return cls._of(scope).view(**options)
 
@@ -148,11 +148,14 @@ class Result:
         return (self._ranking.by_family if by == "family" else self._ranking.by_dataset).copy()
 
     def bayesian(self) -> pd.DataFrame:
-        """Return ``a``, ``b``, ``test``, ``n``, ``p_a_better``, ``p_equivalent``, ``p_b_better``."""
+        """Return the Bayesian ``test`` of each pair ``a``, ``b``, on ``n`` datasets or folds.
+
+        ``p_a_better``, ``p_equivalent`` (within the rope) and ``p_b_better`` add up to 1.
+        """
         return self._ranking.bayesian.copy()
 
     def omnibus(self) -> pd.DataFrame:
-        """Return Friedman's and Iman-Davenport's ``test``, ``statistic``, ``df``, ``df2``, ``p``."""
+        """Return Friedman and Iman-Davenport: ``test``, ``statistic``, ``df``, ``df2``, ``p``."""
         return ranks.omnibus(self._ranking.ranks.to_numpy())
 
     def groups(self) -> list[tuple[str, ...]]:
@@ -244,7 +247,7 @@ class Result:
         return tables.timings(self._scope)
 
     def choices(self) -> pd.DataFrame:
-        """Return how many ``folds`` of a ``dataset`` and ``method`` tuned ``parameter`` to ``value``."""
+        """Return ``dataset``, ``method``, ``parameter``, tuned ``value`` and its ``folds``."""
         return tables.choices(self._scope)
 
     def routes(self) -> pd.DataFrame:

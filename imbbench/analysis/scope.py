@@ -57,7 +57,7 @@ class Scope:
 
     def score(self, label: str, dataset: str, method: str) -> Score:
         if self.table:
-            return self.table.score(label, dataset, method)
+            return self.table.score(dataset, method)
         return self.scorers[dataset].score(method, self.metric(label))
 
     def values(self, label: str) -> Floats:
@@ -94,7 +94,7 @@ class Scope:
     def check_metrics(self, known: Sequence[str] = ()) -> None:
         """Refuse a metric that cannot score these datasets."""
         if self.table:
-            choose("metric", self.metrics, tuple(self.table.scores))
+            choose("metric", self.metrics, tuple(self.record.metrics))
         for n_classes in {len(run.dataset.classes) for run in self.runs}:
             for label in self.metrics:
                 if label not in known:

@@ -114,14 +114,14 @@ class Scorer:
 
 @dataclass(frozen=True, eq=False)
 class ScoreTable:
-    """Scores made elsewhere, by metric, dataset and method."""
+    """Scores made elsewhere, by dataset and method."""
 
-    scores: Mapping[str, Mapping[str, Mapping[str, float]]]
+    scores: Mapping[tuple[str, str], float]
     lower_is_better: bool
     families: Mapping[str, str]
 
-    def score(self, metric: str, dataset: str, method: str) -> Score:
-        value = self.scores[metric][dataset][method]
+    def score(self, dataset: str, method: str) -> Score:
+        value = self.scores[dataset, method]
         return Score(value, "the table has no score" if np.isnan(value) else "")
 
 

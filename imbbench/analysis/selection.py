@@ -7,6 +7,7 @@ the rows left out. A row keeps its predictions from all repeats together, and a 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -51,14 +52,15 @@ def correct(run: Scorer, methods: Sequence[str], metric: Metric, alpha: float) -
     return Corrected(float(np.mean(scores)), float(low), float(high))
 
 
-def _in_row_order(run: Scorer, method: str, output: str) -> list[Labels]:
+def _in_row_order(run: Scorer, method: str, output: str, tested: Labels) -> list[Any]:
     """Return one output of each repeat, for the tested rows in order."""
-    return [
-        np.concatenate([getattr(fold, output) for fold in folds])[
-            np.argsort(np.concatenate(rows), kind="stable")
-        ]
-        for rows, folds in zip(run.rows, run.predictions(method), strict=True)
-    ]
+    found = []
+    for rows, folds in zip(run.rows, run.predictions(method), strict=True):
+        values = np.concatenate([getattr(fold, output) for fold in folds])
+        placed = np.empty((len(run.dataset.y), *values.shape[1:]), values.dtype)
+        placed[np.concatenate(rows)] = values
+        found.append(placed[tested])
+    return found
 
 
 def _mean_cost(
@@ -76,7 +78,7 @@ def _mean_cost(
     block = (rng.permutation(n_units) % n)[units]
     y, totals = run.dataset.y[tested], np.zeros((n, len(methods)))
     for column, method in enumerate(methods):
-        for y_pred in _in_row_order(run, method, "y_pred"):
+        for y_pred in _in_row_order(run, method, "y_pred", tested):
             totals[:, column] += np.bincount(block, costs[y, y_pred], n) / len(run.rows)
     drawn = rng.multinomial(n, np.full(n, 1 / n), _COST_DRAWS)
     drawn = drawn[(drawn == 0).any(axis=1)]
@@ -95,12 +97,12 @@ def _any_metric(
     rng: np.random.Generator,
 ) -> Floats:
     y, n, k = run.dataset.y[tested], int(units.max()) + 1, len(run.dataset.classes)
-    outputs = [_in_row_order(run, method, metric.needs) for method in methods]
+    outputs = [_in_row_order(run, method, metric.needs, tested) for method in methods]
     sign = -1 if metric.lower_is_better else 1
 
-    def score(repeats: Sequence[Labels], rows: Labels) -> float:
+    def score(repeats: Sequence[Any], rows: Labels) -> float:
         truth = y[rows]
-        said = [Prediction(**{"y_pred": truth, metric.needs: one[rows]}) for one in repeats]
+        said = [Prediction(one[rows], y_proba=one[rows]) for one in repeats]  # one of them is read
         return sum(metric.score([truth], [prediction]) for prediction in said) / len(said)
 
     scores = []

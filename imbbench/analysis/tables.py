@@ -80,7 +80,8 @@ def predictions(scope: Scope) -> pd.DataFrame:
     table, sizes = pd.concat(parts, ignore_index=True), [len(part) for part in parts]
     named = {"method": [m for _, m in runs], "dataset": [run.dataset.name for run, _ in runs]}
     for column, names in named.items():
-        table.insert(0, column, pd.Categorical(names, list(dict.fromkeys(names))).repeat(sizes))
+        labels = pd.Categorical(names, list(dict.fromkeys(names)))
+        table.insert(0, column, pd.Series(labels.repeat(sizes)))
     return table
 
 

@@ -126,6 +126,8 @@ def _families(ranking: Ranking) -> Iterator[str]:
     table = ranking.by_family
     if table.empty or ranking.datasets_needed:
         return
+    needed = datasets_needed(ranking.scope.options, len(ranking.order), len(table))
+    few = len(set(ranking.families)) < needed
     changed = table[table["changed"]]
     start = (
         f"The {len(ranking.families)} datasets come from "
@@ -136,7 +138,9 @@ def _families(ranking: Ranking) -> Iterator[str]:
         yield f"{start} no verdict changes."
     else:
         pairs = [f"{a} against {b}" for a, b in zip(changed["a"], changed["b"], strict=True)]
-        yield f"{start} the verdict changes for {counted(len(pairs), 'pair')}: {listed(pairs, 3)}."
+        why = f" Any significant difference takes at least {needed} families." if few else ""
+        what = f"{counted(len(pairs), 'pair')}: {listed(pairs, 3)}"
+        yield f"{start} the verdict changes for {what}.{why}"
 
 
 def _failures(ranking: Ranking) -> Iterator[str]:
@@ -151,7 +155,7 @@ def _failures(ranking: Ranking) -> Iterator[str]:
                 "pairwise tests, and leaves the method with no mean."
             )
     if lost := [name for name in ranking.scope.datasets if name not in ranking.scores.index]:
-        yield f"No method has a score on {listed(lost)}; ranks and means are over the other datasets."
+        yield f"No method has a score on {listed(lost)}. Ranks and means leave that out."
 
 
 def _leaks(flagged: pd.DataFrame) -> Iterator[str]:

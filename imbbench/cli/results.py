@@ -35,6 +35,10 @@ class Format(StrEnum):
 
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the leaderboard.")]
+PluginOption = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Load a plugin file; repeatable."),
+]
 _SUFFIXES = {Format.csv: "csv", Format.markdown: "md", Format.latex: "tex"}
 
 

@@ -1,0 +1,155 @@
+"""Reading a file of scores: a row for each dataset, or a row for each dataset and method."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from imbbench.analysis.files import FORMULA
+from imbbench.data.columns import convert
+from imbbench.data.numbers import is_gap, is_number
+from imbbench.data.options import DataOptions
+from imbbench.data.readers import read_table
+from imbbench.data.table import Table, listed, name_key
+from imbbench.data.text import as_text
+from imbbench.errors import InputError
+
+_DATASET = re.compile(r"(data ?-?sets?|task|problem)( ?(name|id))?|data|name|id|no\.?|#")
+_METHOD = re.compile(r"(method|classifier|algorithm|model|learner)( ?name)?")
+_SUMMARY = re.compile(
+    r"((mean|average|avg|ave|median|overall|total|sum|std|stdev|sd|rank|ranks|ranking|wins)[ .:]*)+"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreFile:
+    """Scores by dataset and method, with what the file says about them."""
+
+    scores: pd.DataFrame
+    metric: str
+    families: dict[str, str]
+    notices: tuple[str, ...]
+
+
+def read_scores(
+    path: Path, options: DataOptions, names: str | None, metric: str | None
+) -> ScoreFile:
+    """Read a table. ``names`` is the column that names the datasets, if the user gave it."""
+    table = read_table(path, options)
+    if not table.has_header:
+        raise InputError(
+            "No row names the methods. Put their names above the scores, or give the line that "
+            "has them with --header."
+        )
+    dropped = [table.find(name, "--drop") for name in options.drop]
+    columns = [name for name in table.frame.columns if name not in dropped]
+    method = next((name for name in columns if _METHOD.fullmatch(name_key(name))), None)
+    family = next((name for name in columns if name_key(name) == "family"), None)
+    columns = [name for name in columns if name not in (method, family)]
+    naming = _naming_columns(table, columns) if names is None else [table.find(names, "--names")]
+    if method and not naming:
+        raise InputError(
+            f"The column '{method}' names methods, and none names datasets. Give a column for "
+            "each method and a row for each dataset, or name the datasets' column with --names."
+        )
+    datasets = _labels(table, naming[0]) if naming else _row_labels(table, path, options)
+    columns = [name for name in columns if name not in naming]
+    notices = [text for text in table.notices if naming or "labels the rows" not in text]
+    summary = datasets.map(_is_summary).astype(bool)
+    summaries = [] if method else [name for name in columns if _is_summary(name)]
+    if left_out := [*datasets[summary].unique(), *summaries]:
+        notices.append(f"Left out as summaries of the other scores: {listed(left_out)}.")
+    table, datasets = replace(table, frame=table.frame[~summary]), datasets[~summary]
+    columns = [name for name in columns if name not in summaries]
+    if method and columns:
+        columns = [columns[0] if metric is None else table.find(metric, "--metric")]
+        metric = _unguarded(columns[0])
+    scores = _numbers(table, columns, options).set_axis(datasets.tolist())
+    if method and columns:
+        scores = _widen(scores.iloc[:, 0], _labels(table, method))
+    families = as_text(table.frame[family]).fillna("").tolist() if family else []
+    by_dataset = dict(zip(datasets, families, strict=False))
+    return ScoreFile(scores, metric or "score", by_dataset, tuple(notices))
+
+
+def _is_summary(name: str) -> bool:
+    return _SUMMARY.fullmatch(name_key(name)) is not None
+
+
+def _naming_columns(table: Table, columns: Sequence[str]) -> list[str]:
+    """Return the columns that identify a dataset, the most telling first."""
+    cells = {name: as_text(table.frame[name]).dropna() for name in columns}
+    worded = [name for name in columns if any(map(_is_word, cells[name]))]
+    headed = [name for name in columns if _DATASET.fullmatch(name_key(name))]
+    if headed:
+        return sorted(headed, key=lambda name: name not in worded)
+    if not columns or cells[columns[0]].empty:
+        return []
+    first, *others = columns
+    if 2 * sum(map(_is_word, cells[first])) > len(cells[first]):
+        return [first]
+    whole = {name: cells[name].str.fullmatch("[0-9]+").all() for name in columns}
+    if whole[first] and cells[first].is_unique and not all(whole[name] for name in others):
+        raise InputError(
+            f"The whole numbers in the column '{first}' could be scores, or could number the "
+            f"datasets. If they number them, give --names '{first}'. If not, add a column "
+            "'dataset' with a name for each row."
+        )
+    return []
+
+
+def _is_word(cell: str) -> bool:
+    return not (is_number(cell) or is_gap(cell))
+
+
+def _labels(table: Table, column: str) -> "pd.Series[str]":
+    labels = as_text(table.frame[column])
+    if labels.hasnans:
+        place = table.place(*labels.index[labels.isna()])
+        raise InputError(
+            f"The column '{column}' has no name on {place}. Fill it in, or give --skip-line."
+        )
+    return labels.map(_unguarded)
+
+
+def _row_labels(table: Table, path: Path, options: DataOptions) -> "pd.Series[str]":
+    """Return the labels that pandas and R write under no heading, or else the rows' places."""
+    index = table.frame.index
+    if table.lines is not None and len(table.lines):
+        # Read as data, such a column is left out. Without the header it is one like any other.
+        above = range(1, int(table.lines[0]))
+        body = read_table(path, replace(options, header=0, skip_line=[*options.skip_line, *above]))
+        if body.frame.shape == (len(index), table.frame.shape[1] + 1):
+            return _labels(body, body.frame.columns[0])
+    return pd.Series([table.place(row) for row in index], index, dtype=str)
+
+
+def _numbers(table: Table, columns: Sequence[str], options: DataOptions) -> pd.DataFrame:
+    for name in columns:
+        text = as_text(table.frame[name], options.missing).dropna()
+        odd = text[[_is_word(cell) or "inf" in cell.lower() for cell in text]]
+        if len(odd):
+            raise InputError(
+                f"The column '{name}' has {listed(odd.tolist()[:1])} ({table.place(*odd.index)}) "
+                "where a score should be. Give one finite number a cell. A column that is no "
+                "method takes --drop, and a word that marks a failure takes --missing."
+            )
+    return convert(table, columns, options, numeric=columns)[0].rename(columns=_unguarded)
+
+
+def _widen(scores: "pd.Series[float]", methods: "pd.Series[str]") -> pd.DataFrame:
+    pairs = pd.MultiIndex.from_arrays([scores.index, methods])
+    if pairs.has_duplicates:
+        dataset, method = pairs[pairs.duplicated()][0]
+        raise InputError(
+            f"'{method}' has several scores on '{dataset}'. Average them first: the folds of one "
+            "dataset are not independent, and must not be tested as if they were datasets."
+        )
+    return scores.set_axis(pairs).unstack().loc[scores.index.unique(), methods.unique().tolist()]
+
+
+def _unguarded(text: str) -> str:
+    """Take off the apostrophe that our own CSV files put before a formula."""
+    return text[1:] if text.startswith("'") and FORMULA.match(text[1:]) else text
