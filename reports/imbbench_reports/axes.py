@@ -40,12 +40,19 @@ def round_ticks(low: float, high: float, most: int = 6) -> list[float]:
     return [float(f"{i * step:.12g}") for i in range(first, last + 1)]
 
 
+def _written(scale: Scale, tick: float) -> str:
+    if scale.log:
+        return f"{float(f'{tick:.3g}'):g}"
+    decimals = -math.floor(math.log10(scale.ticks[1] - scale.ticks[0]) + 1e-6)
+    return f"{tick:.{max(decimals, 0)}f}"
+
+
 def x_axis(x: Scale, top: float, bottom: float, label: str) -> list[Shape]:
     """Return grid lines from ``top`` to ``bottom``, with ticks and a label under them."""
     shapes: list[Shape] = []
     for tick in x.ticks:
         shapes.append(Line([(x(tick), top), (x(tick), bottom)], GRID))
-        shapes.append(Text(x(tick), bottom + 12, f"{tick:.7g}", "middle", 11, MUTED))
+        shapes.append(Text(x(tick), bottom + 12, _written(x, tick), "middle", 11, MUTED))
     shapes.append(Line([(x.start, bottom), (x.end, bottom)], FAINT))
     return [*shapes, Text((x.start + x.end) / 2, bottom + 30, label, "middle")]
 
@@ -55,7 +62,7 @@ def frame(x: Scale, y: Scale, x_label: str, y_label: str) -> list[Shape]:
     shapes: list[Shape] = []
     for tick in y.ticks:
         shapes.append(Line([(x.start, y(tick)), (x.end, y(tick))], GRID))
-        shapes.append(Text(x.start - 6, y(tick), f"{tick:.7g}", "end", 11, MUTED))
+        shapes.append(Text(x.start - 6, y(tick), _written(y, tick), "end", 11, MUTED))
     shapes.append(Text(11, (y.start + y.end) / 2, y_label, "middle", upright=True))
     return shapes + x_axis(x, y.end, y.start, x_label)
 

@@ -1,34 +1,56 @@
 """Registers the report writers, each under the end of the file names that it writes."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from imbbench import hookimpl
+from imbbench import describe, hookimpl
+
+_TABLES = {
+    "leaderboard": "The leaderboard",
+    "scores": "Each dataset's scores, the best in bold",
+    "pairwise": "The matrix of verdicts",
+    "effects": "Differences and effect sizes",
+    "bayesian": "Bayesian probabilities",
+    "omnibus": "Friedman's and Iman-Davenport's tests",
+    "breakdown": "Mean ranks by imbalance and difficulty",
+    "datasets": "The datasets and their difficulty",
+}
+_FIGURES = {
+    "leaderboard": "Scores with their intervals",
+    "critical-difference": "The critical-difference diagram",
+    "cost-ratio": "Expected cost against the cost ratio",
+    "roc": "ROC curves",
+    "precision-recall": "Precision-recall curves",
+    "calibration": "Calibration curves",
+}
 
 
-def _write_leaderboard(result: Any, path: Path) -> None:
-    """The leaderboard alone."""
-    from imbbench_reports.table import FORMATS, Cell, Table, number
+def _writer(function: str, *arguments: str) -> Callable[[Any, Path], None]:
+    """Every command loads this module, so the writers' libraries are imported on use."""
 
-    frame = result.leaderboard()
-    rows = [
-        [number(value) if isinstance(value, int | float) else Cell(str(value)) for value in row]
-        for row in frame.itertuples(index=False)
-    ]
-    table = Table("leaderboard", "Leaderboard", list(frame.columns), rows)
-    Path(path).write_text(FORMATS[Path(path).suffix](table), encoding="utf-8")
+    def write(result: Any, path: Path) -> None:
+        getattr(import_module("imbbench_reports.report"), function)(*arguments, result, Path(path))
 
-
-def _write_page(result: Any, path: Path) -> None:
-    """The leaderboard as a page."""
-    Path(path).write_text(result.leaderboard().to_html(index=False), encoding="utf-8")
+    return write
 
 
 @hookimpl
-def imbbench_reporters() -> dict[str, Callable[[Any, Path], None]]:
-    return {
-        ".html": _write_page,
-        "leaderboard.md": _write_leaderboard,
-        "leaderboard.tex": _write_leaderboard,
+def imbbench_reporters() -> dict[str, object]:
+    writers = {
+        ".html": (_writer("write_html"), "The whole report as one offline page"),
+        ".md": (_writer("write_document"), "The verdict and tables in Markdown"),
+        ".tex": (_writer("write_document"), "The verdict and tables in LaTeX"),
+        ".pdf": (_writer("write_figure", ""), "Every figure, one a page"),
+        ".svg": (_writer("write_figure", ""), "The main figure"),
     }
+    for name, words in _TABLES.items():
+        writers |= dict.fromkeys(
+            (f"{name}.md", f"{name}.tex"), (_writer("write_table", name), words)
+        )
+    for name, words in _FIGURES.items():
+        writers |= dict.fromkeys(
+            (f"{name}.svg", f"{name}.pdf"), (_writer("write_figure", name), words)
+        )
+    return {end: describe(write, help=f"{words}.") for end, (write, words) in writers.items()}

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from imbbench_reports.drawing import Drawing, to_svg
 from imbbench_reports.table import FORMATS, Table, to_html
-from imbbench_reports.text import count, visible
+from imbbench_reports.text import count, score, visible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -74,6 +74,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(html=to_html, exports=_exports, svg=_svg, count_of=count)
+    environment.filters.update(
+        html=to_html, exports=_exports, svg=_svg, count_of=count, score=score
+    )
     environment.globals["asset"] = lambda name: Markup(loader.get_source(environment, name)[0])
     return environment

@@ -6,16 +6,20 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from html import escape
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from imbbench_reports.text import MISSING, latex, markdown, spreadsheet, visible
+from imbbench_reports.text import MISSING, latex, markdown, score, spreadsheet, visible
 
 
 class Cell(NamedTuple):
-    """``value`` sorts the cell and goes to CSV. ``below`` is a second line, ``tip`` a tooltip."""
+    """``value`` is the number behind the text, and ``key`` sorts a cell that has none.
+
+    ``style`` is a class of the style sheet, ``below`` a second line and ``tip`` a tooltip.
+    """
 
     text: str
     value: float | None = None
@@ -23,6 +27,10 @@ class Cell(NamedTuple):
     style: str = ""
     below: str = ""
     tip: str = ""
+    key: float | None = None
+
+
+NONE = Cell(MISSING, style="none")
 
 
 @dataclass(frozen=True)
@@ -33,21 +41,30 @@ class Table:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    footer: Sequence[Sequence[Cell]] = ()
 
-    @property
+    @cached_property
     def is_text(self) -> list[bool]:
         """For each column, whether it is prose and so aligned to the left."""
         return [
-            all(row[i].value is None and not row[i].style for row in self.rows)
+            any(row[i].style.endswith("word") for row in self.rows)
+            or all(row[i].value is None and not row[i].style for row in self.rows)
             for i in range(len(self.header))
         ]
 
 
-def number(value: Any, form: str = ".3f", *, bold: bool = False, style: str = "") -> Cell:
-    """Return a cell for a number that may be missing."""
+def number(value: Any, form: str = "", *, bold: bool = False, style: str = "") -> Cell:
+    """Return a cell for a number that may be missing. With no format it is written as a score."""
     if value is None or math.isnan(value):
-        return Cell(MISSING, style="none")
-    return Cell(format(value, form), float(value), bold, style)
+        return NONE
+    return Cell(format(value, form) if form else score(value), value, bold, style)
+
+
+def span(low: float, high: float) -> Cell:
+    """Return a cell for an interval, which sorts by its lower end."""
+    if math.isnan(low) or math.isnan(high):
+        return NONE
+    return Cell(f"[{score(low)}, {score(high)}]", style="range", key=low)
 
 
 def to_html(table: Table) -> Markup:
@@ -56,23 +73,29 @@ def to_html(table: Table) -> Markup:
         f'<th scope="col"{align}><button type="button">{_html(name)}</button></th>'
         for name, align in zip(table.header, aligned, strict=True)
     )
-    body = "".join(
-        f'<tr><th scope="row"><span>{_html(row[0].text)}</span></th>'
-        + "".join(map(_html_cell, row[1:], aligned[1:]))
-        + "</tr>"
-        for row in table.rows
+    body, foot = (
+        "".join(
+            f'<tr><th scope="row"><span>{_html(row[0].text)}</span></th>'
+            + "".join(map(_html_cell, row[1:], aligned[1:]))
+            + "</tr>"
+            for row in rows
+        )
+        for rows in (table.rows, table.footer)
     )
-    return Markup(f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>")
+    return Markup(
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody><tfoot>{foot}</tfoot></table>"
+    )
 
 
+@lru_cache(maxsize=4096)
 def _html(text: str) -> str:
     return escape(visible(text))
 
 
 def _html_cell(cell: Cell, align: str) -> str:
     attributes = f' class="{cell.style}"' if cell.style else align
-    if cell.value is not None:
-        attributes += f' data-v="{cell.value:.12g}"'
+    if (key := cell.key if cell.value is None else cell.value) is not None:
+        attributes += f' data-v="{key:.10g}"'
     if cell.tip:
         attributes += f' title="{_html(cell.tip)}"'
     text = f"<b>{_html(cell.text)}</b>" if cell.bold else _html(cell.text)
@@ -82,7 +105,7 @@ def _html_cell(cell: Cell, align: str) -> str:
 
 
 def _one_line(cell: Cell) -> str:
-    return f"{cell.text} ({cell.below})" if cell.below else cell.text
+    return f"{cell.text} {cell.below}" if cell.below else cell.text
 
 
 def to_latex(table: Table) -> str:
@@ -102,6 +125,7 @@ def to_latex(table: Table) -> str:
         line([Cell(name) for name in table.header]),
         r"\midrule",
         *map(line, table.rows),
+        *([r"\midrule", *map(line, table.footer)] if table.footer else []),
         r"\bottomrule",
         r"\end{tabular}",
     ]
@@ -116,7 +140,7 @@ def to_markdown(table: Table) -> str:
     lines = [
         [markdown(name) for name in table.header],
         [":--" if is_text else "--:" for is_text in table.is_text],
-        *([text(cell) for cell in row] for row in table.rows),
+        *([text(cell) for cell in row] for row in (*table.rows, *table.footer)),
     ]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
@@ -125,16 +149,14 @@ def to_csv(table: Table) -> str:
     """Return numbers in full, and text that a spreadsheet will not take for a formula."""
 
     def text(cell: Cell) -> str:
-        if cell.style == "none":
+        if cell.style.startswith("none"):
             return ""
-        if cell.value is None or cell.below or cell.style == "range":
-            return spreadsheet(_one_line(cell))
-        return f"{cell.value:.15g}"
+        return spreadsheet(_one_line(cell)) if cell.value is None else f"{cell.value:.15g}"
 
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(spreadsheet, table.header))
-    writer.writerows(map(text, row) for row in table.rows)
+    writer.writerows(map(text, row) for row in (*table.rows, *table.footer))
     return out.getvalue()
 
 

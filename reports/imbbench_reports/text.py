@@ -1,6 +1,7 @@
 """Users' text, made to stay text in each format."""
 
 import re
+from functools import lru_cache
 
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -30,8 +31,6 @@ _LATEX = str.maketrans(
         "`": r"\textasciigrave{}",
         MISSING: "--",
         MINUS: "$-$",
-        "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
-        "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
         "\N{DAGGER}": r"\dag{}",
     }
 )
@@ -49,12 +48,14 @@ def visible(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+@lru_cache(maxsize=4096)
 def latex(text: str) -> str:
     if "-" in text:
         text = _NEGATIVE.sub(MINUS, text)
     return "-{}".join(part.translate(_LATEX) for part in _LIGATURE.split(visible(text)))
 
 
+@lru_cache(maxsize=4096)
 def markdown(text: str) -> str:
     return visible(text).translate(_MARKDOWN)
 
@@ -67,3 +68,14 @@ def spreadsheet(text: str) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
+
+
+def score(value: float) -> str:
+    """Write three decimals, or fewer for a large number and more for a tiny one."""
+    if 0 < abs(value) < 0.001:
+        return f"{value:.5f}" if abs(value) >= 5e-5 else f"{value:.1e}"
+    return f"{value:.3f}" if abs(value) < 1000 else f"{value:,.0f}"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

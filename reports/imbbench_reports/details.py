@@ -1,0 +1,132 @@
+"""Tables of what the run did: its data, resampling, tuning and failures."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from imbbench_reports.findings import Findings, Row, records
+from imbbench_reports.table import Cell, Table, number
+from imbbench_reports.text import DIFFICULTY
+
+_MOST_NAMED = 8
+
+
+def grouped(rows: Iterable[Row], *names: str) -> dict[Any, list[Row]]:
+    """Gather the rows that agree in some columns, in the order they are first met."""
+    groups: dict[Any, list[Row]] = {}
+    for row in rows:
+        key = tuple(row[name] for name in names) if len(names) > 1 else row[names[0]]
+        groups.setdefault(key, []).append(row)
+    return groups
+
+
+def datasets(found: Findings) -> Table | None:
+    rows = found.datasets
+    if "rows" not in rows[0]:
+        return None
+    columns = {
+        "Dataset": [Cell(row["dataset"]) for row in rows],
+        "Rows": [number(row["rows"], ",") for row in rows],
+        "Features": [number(row["features"], ",") for row in rows],
+        "Classes": [number(len(row["classes"]), ",") for row in rows],
+        "Smallest class": [number(min(row["counts"]), ",") for row in rows],
+        "Folds": [number(row["folds"], "d") for row in rows],
+        **{
+            name: [number(row[key], ".2f") for row in rows]
+            for key, name in DIFFICULTY.items()
+            if key in rows[0]
+        },
+    }
+    if any(row["family"] for row in rows):
+        columns["Family"] = [Cell(row["family"]) for row in rows]
+    caption = "The datasets."
+    if "safe" in rows[0]:
+        caption += (
+            " Safe, borderline, rare, outlier and small disjuncts are shares of the smallest class,"
+            " judged by five nearest neighbours."
+        )
+    return Table("datasets", caption, list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def failures(found: Findings) -> Table | None:
+    rows = []
+    for row in records(found.result.failures()):
+        names = row["datasets"]
+        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        rows.append(
+            [
+                Cell(row["method"]),
+                Cell(f"No {row['metric']}: {row['cause']}" if row["metric"] else row["cause"]),
+                Cell(", ".join(names[:_MOST_NAMED]) + more),
+                number(row["folds"] or None, ","),
+            ]
+        )
+    caption = "A failure is never a score: it ranks last on its dataset and is not tested there."
+    header = ["Method", "Cause", "Datasets", "Folds"]
+    return Table("failures", caption, header, rows) if rows else None
+
+
+def class_counts(rows: Sequence[Row]) -> Table:
+    """Methods that share a resampler have the same counts, and so share a row."""
+    methods: dict[tuple[Any, ...], list[str]] = {}
+    for method, classes in grouped(rows, "method").items():
+        counts = tuple((row["class"], row["before"], row["after"]) for row in classes)
+        methods.setdefault(counts, []).append(method)
+    cells = [
+        [Cell(", ".join(names))]
+        + [number(n, ",.0f") for _, before, after in counts for n in (before, after)]
+        for counts, names in methods.items()
+    ]
+    classes = [label for label, _, _ in next(iter(methods))]
+    header = ["Methods", *(f"{label} {when}" for label in classes for when in ("before", "after"))]
+    caption = "Training rows of each class before and after resampling, as means over the folds."
+    return Table("class-counts", caption, header, cells)
+
+
+def choices(rows: Sequence[Row]) -> Table:
+    cells = [
+        [Cell(method), Cell(name), Cell(", ".join(f"{r['value']} ({r['folds']})" for r in values))]
+        for (method, name), values in grouped(rows, "method", "parameter").items()
+    ]
+    caption = "The values that inner cross-validation chose, each with its number of folds."
+    return Table("choices", caption, ["Method", "Parameter", "Chosen (folds)"], cells)
+
+
+def routes(rows: Sequence[Row]) -> Table:
+    cells = [
+        [
+            Cell(row["method"]),
+            Cell(row["route"]),
+            number(row["cost_ratio"], ",.2f"),
+            number(row["threshold"]),
+            number(row["folds"], "d"),
+        ]
+        for row in rows
+    ]
+    caption = "How a cost reached each classifier, with the median ratio and threshold."
+    return Table("routes", caption, ["Method", "Route", "Cost ratio", "Threshold", "Folds"], cells)
+
+
+def per_dataset(found: Findings) -> dict[str, dict[str, Table]]:
+    """Return the tables of each dataset under their headings."""
+    result = found.result
+    parts: dict[str, tuple[Callable[[Sequence[Row]], Table], list[Row]]] = {
+        "Class counts": (class_counts, records(result.class_counts())),
+        "Chosen hyper-parameters": (choices, records(result.choices())),
+        "Costs": (routes, records(result.routes())),
+    }
+    tables: dict[str, dict[str, Table]] = {facts["dataset"]: {} for facts in found.datasets}
+    for heading, (build, rows) in parts.items():
+        for name, own in grouped(rows, "dataset").items():
+            tables[name][heading] = build(own)
+    return tables
+
+
+def credits(found: Findings) -> list[str]:
+    """Return each citation once, after the methods, metrics or datasets that it is for."""
+    cited = [*found.result.citations.items()]
+    cited += [(facts["dataset"], facts.get("citation", "")) for facts in found.datasets]
+    names: dict[str, list[str]] = {}
+    for name, citation in cited:
+        if citation:
+            names.setdefault(citation, []).append(name)
+    return [f"{', '.join(some)}: {citation}" for citation, some in names.items()]

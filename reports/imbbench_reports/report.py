@@ -1,0 +1,138 @@
+"""The report of a comparison, in each format."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from imbbench import InputError, Result
+from imbbench_reports import details, figures, significance, standings
+from imbbench_reports.drawing import Drawing, tile, to_svg
+from imbbench_reports.findings import Findings
+from imbbench_reports.table import FORMATS, Table
+from imbbench_reports.text import latex, markdown
+
+_TABLES: dict[str, Callable[[Findings], Table | None]] = {
+    "leaderboard": standings.leaderboard,
+    "cost-ranges": standings.cost_ranges,
+    "omnibus": significance.omnibus,
+    "pairwise": significance.matrix,
+    "effects": significance.effects,
+    "bayesian": significance.bayesian,
+    "by-dataset": significance.by_dataset,
+    "families": significance.families,
+    "breakdown": standings.breakdown,
+    "scores": standings.scores,
+    "sanity": significance.sanity,
+    "datasets": details.datasets,
+    "failures": details.failures,
+}
+_SAME_FOR_ALL_METRICS = ("sanity", "datasets", "failures")
+_FIGURES: dict[str, Callable[[Findings], Drawing | None]] = {
+    "critical-difference": figures.critical_difference,
+    "cost-ratio": figures.cost_ratio,
+    "leaderboard": figures.leaderboard,
+}
+_NEEDS = {
+    "critical-difference": "two methods with scores on two datasets",
+    "cost-ratio": "one dataset of two classes, ranked by a cost",
+    "omnibus": "three methods and two datasets",
+    "breakdown": "two methods, and datasets that differ in imbalance or difficulty",
+    "datasets": "a run, not a table of scores",
+    "roc": "a run with a method that gives scores",
+    "precision-recall": "a run with a method that gives scores",
+    "calibration": "a run with a method that gives probabilities",
+    "leaderboard": "a method with a score on every dataset",
+}
+
+
+def write_html(result: Result, path: Path) -> None:
+    from imbbench_reports.page import write_page
+
+    found = Findings(result)
+    notices = result.notices()
+    views = [found, *(Findings(result.view(metric)) for metric in result.metrics[1:])]
+    tables = details.per_dataset(found)
+    write_page(
+        "report.html",
+        path,
+        result=result,
+        found=found,
+        notices=notices,
+        views=[_view(view, notices) for view in views],
+        tables={name: _TABLES[name](found) for name in _SAME_FOR_ALL_METRICS},
+        datasets=[
+            facts
+            | {"curves": figures.dataset_curves(found, facts), "tables": tables[facts["dataset"]]}
+            for facts in found.datasets
+            if "classes" in facts
+        ],
+        credits=details.credits(found),
+    )
+
+
+def _view(found: Findings, known: list[str]) -> dict[str, Any]:
+    """Return the parts of the page that change with the metric."""
+    result = found.result
+    wanted = [name for name in _TABLES if name not in _SAME_FOR_ALL_METRICS]
+    return {
+        "found": found,
+        "verdict": result.verdict(),
+        "notices": [notice for notice in result.notices() if notice not in known],
+        "decision": result.decision,
+        "corrected": result.selection_corrected,
+        "paragraph": result.methods_paragraph(),
+        "tables": {name: _TABLES[name](found) for name in wanted},
+        "figures": {name: draw(found) for name, draw in _FIGURES.items()},
+    }
+
+
+def _absent(name: str) -> InputError:
+    needs = _NEEDS.get(name, "two methods that could be tested against each other")
+    return InputError(f"These results have no '{name}', which needs {needs}.")
+
+
+def write_table(name: str, result: Result, path: Path) -> None:
+    if (table := _TABLES[name](Findings(result))) is None:
+        raise _absent(name)
+    path.write_text(FORMATS[path.suffix.lower()](table), encoding="utf-8")
+
+
+def write_document(result: Result, path: Path) -> None:
+    """Write the verdict, the tables, the notices and the methods paragraph."""
+    found, suffix = Findings(result), path.suffix.lower()
+    plain, heading = (latex, r"\section*{{{}}}") if suffix == ".tex" else (markdown, "## {}")
+    parts = [heading.format("Verdict"), *map(plain, result.verdict())]
+    for name, build in _TABLES.items():
+        if table := build(found):
+            title = heading.format(name.replace("-", " ").capitalize())
+            parts += [title, plain(table.caption), FORMATS[suffix](table).rstrip()]
+    if notices := result.notices():
+        parts += [heading.format("Notices"), *map(plain, notices)]
+    parts += [heading.format("Methods"), plain(result.methods_paragraph())]
+    if result.command:
+        parts.append(plain(f"Command: {result.command}"))
+    path.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def _drawings(found: Findings, name: str) -> Iterator[Drawing]:
+    """Yield the figures of one kind, or all if there is no name."""
+    for kind, draw in _FIGURES.items():
+        if name in ("", kind) and (drawing := draw(found)):
+            yield drawing
+    if name not in _FIGURES:
+        for facts in found.datasets:
+            curves = figures.dataset_curves(found, facts)
+            yield from (drawing for kind, drawing in curves.items() if name in ("", kind))
+
+
+def write_figure(name: str, result: Result, path: Path) -> None:
+    """Write one kind of figure. With no name, a PDF has them all and an SVG the first."""
+    drawings = _drawings(Findings(result), name)
+    if (first := next(drawings, None)) is None:
+        raise _absent(name or "leaderboard")
+    if path.suffix.lower() == ".pdf":
+        from imbbench_reports.pdf import write_pdf
+
+        write_pdf([first, *drawings], path)
+    else:
+        path.write_text(to_svg(tile(name, [first, *drawings]) if name else first), encoding="utf-8")

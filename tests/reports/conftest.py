@@ -1,0 +1,113 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from imbbench import Result
+from imbbench.method.prediction import Prediction
+from imbbench.registry import Registry
+from imbbench.run.record import DatasetRecord, Fold, Record, Trial
+
+
+def made_up_dataset(name, rng, rows, classes, family):
+    minority = int(rng.integers(20, rows // (len(classes) + 1)))
+    rest = np.repeat(np.arange(1, len(classes)), minority + np.arange(len(classes) - 1)[::-1])
+    y = np.concatenate([np.zeros(rows - len(rest), int), rest])
+    shares = rng.dirichlet(np.ones(4))
+    difficulty = dict(zip(("safe", "borderline", "rare", "outlier"), shares, strict=True))
+    difficulty |= {key: rng.random() for key in ("noise", "small_disjuncts", "overlap")}
+    return DatasetRecord(
+        name=name,
+        classes=classes,
+        y=y,
+        test_fold=(np.arange(rows) % 10)[None],
+        train_sizes=[rows - rows // 10] * 10,
+        source_rows=np.arange(rows),
+        n_features=8,
+        family=family,
+        difficulty=difficulty | {"fisher_ratio": 1.5},
+    )
+
+
+def made_up_folds(data, place, skill, rng):
+    """Of every three methods, one resamples, one tunes a threshold, and one has no probabilities."""
+    k, counts = len(data.classes), np.bincount(data.y)
+    signal = skill * np.eye(k)[data.y] + rng.normal(size=(len(data.y), k))
+    odds = np.exp(skill * signal) * (counts if place % 3 == 1 else 1)
+    proba = odds / odds.sum(axis=1, keepdims=True)
+    score, before = proba[:, 1] if k == 2 else proba, (0.9 * counts).astype(int).tolist()
+    facts = [
+        {"counts_before": before, "counts_after": [before[0]] * k},
+        {"route": "threshold", "cost_ratio": 4.0, "threshold": 0.2} if k == 2 else {},
+        {"chosen": {"svm.C": 10}},
+    ][place % 3]
+    said = (score > 0.2).astype(int) if "threshold" in facts else proba.argmax(axis=1)
+    return [
+        Fold(
+            Prediction(said[rows], score[rows], None if place % 3 == 2 else proba[rows]),
+            seconds=0.01 * (place + 1),
+            **facts,
+        )
+        for rows in (data.test_rows(0, fold) for fold in range(10))
+    ]
+
+
+def made_up(
+    datasets=3,
+    methods=3,
+    metrics=("gmean", "fpr"),
+    *,
+    classes=("healthy", "ill"),
+    rows=200,
+    failing=lambda dataset, method: False,
+    sanity=False,
+    **options,
+):
+    """A Result from simulated predictions, in which the first methods are the most skilful."""
+    rng = np.random.default_rng(0)
+    datasets = [f"set{i}" for i in range(datasets)] if isinstance(datasets, int) else datasets
+    methods = [f"method{i}" for i in range(methods)] if isinstance(methods, int) else methods
+    trials = []
+    for i, name in enumerate(datasets):
+        data = made_up_dataset(name, rng, rows, classes, f"family{i // 3}")
+        skills = np.linspace(2.2, 1, len(methods)) + rng.normal(0, 0.2, len(methods))
+        folds = {
+            method: [Fold(failure=f"ValueError: {method} broke")] * 10
+            if failing(name, method)
+            else made_up_folds(data, place, skills[place], rng)
+            for place, method in enumerate(methods)
+        }
+        trials.append(Trial(data, folds))
+    record = Record(
+        methods,
+        metrics,
+        trials,
+        shuffled=trials if sanity else (),
+        settings={"folds": 10, "repeats": 1, "seed": 7},
+        options=options,
+        command="imbbench compare made-up",
+        versions={"numpy": np.__version__},
+        notices=["These predictions are simulated."],
+    )
+    return Result(record, Registry())
+
+
+@pytest.fixture(scope="session")
+def make_result():
+    return made_up
+
+
+@pytest.fixture(scope="session")
+def awkward_names():
+    return ["<script>alert(1)</script>", "=1+1", "a_b & 50%", "$x$", '</script>"|\\{~^}']
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("there is no chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path)
+        yield chromium
+        chromium.close()
