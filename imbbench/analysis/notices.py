@@ -55,7 +55,7 @@ def _analysis(ranking: Ranking) -> Iterator[str]:
 
 def _table(ranking: Ranking) -> Iterator[str]:
     if ranking.sign > 0:
-        yield "Higher scores are taken to be better. For errors, costs or ranks give --lower-is-better."
+        yield "Higher scores count as better. For errors, costs or ranks give --lower-is-better."
     size, rope = np.nanmax(abs(ranking.scores.to_numpy())), ranking.scope.options.rope
     if size > 10 and rope == Options.rope:
         yield (

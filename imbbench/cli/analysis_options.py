@@ -1,5 +1,7 @@
 """The flags that shape the significance tests, shared by every command that prints them."""
 
+from collections.abc import Callable
+
 from imbbench.cli.flags import Flags, with_flags
 
 # Keyword of Options: its type, its placeholder and its help.
@@ -12,5 +14,7 @@ _FLAGS: Flags = {
     "zeros": (str, "RULE", "What Wilcoxon's test does with ties: split (default) or drop."),
 }
 
-# A decorator: the command gets the flags that were given as ``analysis_options``.
-with_analysis_options = with_flags("analysis_options", _FLAGS)
+
+def with_analysis_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags to a command, which gets those that were given as ``analysis_options``."""
+    return with_flags(command, "analysis_options", _FLAGS)

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,8 +16,12 @@ from imbbench.cli.results import Format, FormatOption, PluginOption, show
 _READING = ("drop", "missing", "separator", "encoding", "header", "skip_line", "decimal", "sheet")
 
 
+def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    return with_flags(command, "reading", {name: _FLAGS[name] for name in _READING})
+
+
 @with_analysis_options
-@with_flags("reading", {name: _FLAGS[name] for name in _READING})
+@_with_reading_options
 def command(
     scores: Annotated[
         Path, typer.Argument(help="A row for each dataset and a column for each method.")
