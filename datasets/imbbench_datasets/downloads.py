@@ -143,7 +143,7 @@ def _fetch(name: str, download: Download) -> Path:
     try:
         pooch.retrieve(download.url, download.sha256, download.file, path.parent)
     except OSError as error:
-        cause = error.strerror or type(error).__name__
+        cause = _cause(error, path)
         raise InputError(
             f"The dataset '{name}' could not be downloaded ({cause}). {remedy}"
         ) from error
@@ -153,3 +153,12 @@ def _fetch(name: str, download: Download) -> Path:
             f"discarded. {remedy}"
         ) from error
     return path
+
+
+def _cause(error: OSError, path: Path) -> str:
+    # The errors of requests, which pooch uses, are OSErrors with a response; it may be None.
+    if not hasattr(error, "response"):
+        return f"{path.parent} cannot be written to"
+    if error.response is None:
+        return "no connection"
+    return f"HTTP status {error.response.status_code}"
