@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 # Scores that differ by less than this differ by rounding, and the first of them wins.
 TIE = 1e-10
 # How many numbers one working array may hold, where the work can be cut into blocks.
-BLOCK = 2**20
+BLOCK = 2**17
 
 
 class MixedClassifier(ClassifierMixin, BaseEstimator):
@@ -107,9 +107,9 @@ def _checked_mask(categorical_features: ArrayLike | None, n_columns: int) -> Mas
 
 
 def xlogx(x: Floats) -> Floats:
-    """Return x log2 x, with 0 where x is 0 or has been rounded to just below it."""
-    result: Floats = np.log2(np.maximum(x, 1e-300))
-    result *= np.maximum(x, 0)
+    """Return x log2 x, which is all but 0 where x is 0 or has been rounded to just below."""
+    result: Floats = np.maximum(x, 1e-300)
+    result *= np.log2(result)
     return result
 
 

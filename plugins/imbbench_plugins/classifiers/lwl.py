@@ -95,7 +95,7 @@ class _Stumps:
 
     def shares(self, queries: Floats, weights: Floats) -> Floats:
         """Return the class shares on each query's side of its stump; weights are [row, query]."""
-        totals = self._members @ weights
+        totals: Floats = self._members @ weights
         if not len(self._tests):
             return totals.T
         test = self._best_tests(weights, totals[:, None, :])
@@ -132,4 +132,4 @@ def _bin_starts(values: Floats, labels: Ints, nominal: Mask) -> Ints:
     lowest, highest = np.minimum.reduceat(labels, starts), np.maximum.reduceat(labels, starts)
     is_pure = lowest == highest
     continues = np.append(False, is_pure[1:] & is_pure[:-1] & (lowest[1:] == lowest[:-1]))
-    return starts[~continues | (starts % n_rows == 0) | nominal[starts // n_rows]]
+    return np.asarray(starts[~continues | (starts % n_rows == 0) | nominal[starts // n_rows]])

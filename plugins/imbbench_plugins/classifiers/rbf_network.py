@@ -188,8 +188,8 @@ def _fit_logistic(inputs: Floats, y: Ints, weights: Floats, ridge: float) -> Flo
                 hessian[a, :, b] = hessian[b, :, a] = (inputs.T * curvature) @ inputs
         # The floor keeps the system solvable where the penalty is lost in rounding.
         damping = max(2 * penalty, 1e-14) * np.eye(gradient.size)
-        step = np.zeros_like(coef)
-        step[1:].flat = np.linalg.solve(hessian.reshape(damping.shape) + damping, gradient.ravel())
+        solved = np.linalg.solve(hessian.reshape(damping.shape) + damping, gradient.ravel())
+        step = np.vstack([np.zeros(n_inputs), solved.reshape(gradient.shape)])
         if np.vdot(step[1:], gradient) < 1e-13:
             break
         while (trial := evaluate(coef - step))[0] > loss:
