@@ -45,6 +45,12 @@ def read_scores(
         )
     dropped = [table.find(name, "--drop") for name in options.drop]
     columns = [name for name in table.frame.columns if name not in dropped]
+    if folds := [name for name in columns if name_key(name) in ("fold", "repeat", "seed", "run")]:
+        raise InputError(
+            f"The column '{folds[0]}' suggests a row for each fold or run. One dataset's folds "
+            "are not independent and must not be tested as datasets: average them first. If each "
+            f"row is a dataset, give --drop '{folds[0]}'."
+        )
     method = next((name for name in columns if _METHOD.fullmatch(name_key(name))), None)
     family = next((name for name in columns if name_key(name) == "family"), None)
     columns = [name for name in columns if name not in (method, family)]

@@ -18,8 +18,8 @@ from imbbench.method.prediction import Floats, Labels, Prediction
 _COST_DRAWS = 1000
 _OTHER_DRAWS = 200
 _MOST_BLOCKS = 2000
-# Rows scored in one draw, counting a call of the metric as 3,000: about a second for all draws.
-_MOST_WORK = 400_000
+# Rows scored in one draw, counting a call of the metric as 3,000: under a second for all draws.
+_MOST_WORK = 200_000
 _CALL = 3_000
 
 

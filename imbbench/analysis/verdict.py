@@ -29,8 +29,16 @@ def verdict(
         *_families(ranking),
         *_failures(ranking),
         *(_no_leaks(sanity) if flagged.empty else ()),
-        *([f"To train it on all rows: {decision.command}"] if decision else ()),
+        *_next_step(ranking, decision),
     ]
+
+
+def _next_step(ranking: Ranking, decision: Decision | None) -> Iterator[str]:
+    scope = ranking.scope
+    if decision and decision.beats_trivial:
+        yield f"To train it on all rows: {decision.command}"
+    elif len(scope.runs) > 1 and scope.metric(ranking.label).entry.about.cost_matrix:
+        yield "For a recommendation on one dataset, give its name to imbbench report --dataset."
 
 
 def _leader(ranking: Ranking) -> str:

@@ -1,0 +1,230 @@
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from imbbench import InputError, Result
+from imbbench.analysis import bayes, paired, ranks
+from imbbench.analysis.options import Options
+
+
+def table(n, k, gap=0.0, seed=0):
+    values = np.random.default_rng(seed).normal(0.7, 0.02, (n, k)) - gap * np.arange(k)
+    return pd.DataFrame(values, columns=[f"m{place}" for place in range(k)])
+
+
+def two(differences, **options):
+    scores = pd.DataFrame({"a": 0.5 + np.asarray(differences), "b": 0.5})
+    return Result.from_scores(scores, control="a", **options)
+
+
+@pytest.mark.parametrize(("n", "method"), [(6, "exact"), (50, "exact"), (51, "asymptotic")])
+def test_wilcoxon_agrees_with_scipy(n, method):
+    scores = table(n, 4, 0.005)
+    for pair in Result.from_scores(scores).pairwise().itertuples():
+        a, b = scores[pair.a], scores[pair.b]
+        other = stats.wilcoxon(a, b, method=method, correction=True)
+        assert pair.p == pytest.approx(other.pvalue)
+        assert pair.r_plus == stats.wilcoxon(a, b, alternative="greater").statistic
+        assert pair.difference == pytest.approx((a - b).mean())
+
+
+@given(st.lists(st.integers(-4, 4), min_size=2, max_size=11), st.sampled_from(["split", "drop"]))
+def test_wilcoxon_with_ties_and_zeros_is_exact(values, zeros):
+    kept = np.array([v for v in values if v or zeros == "split"])
+    signed = stats.rankdata(abs(kept)) * np.sign(kept)
+    sums = np.array(list(product((-1, 1), repeat=len(kept)))) @ signed
+    found = paired.wilcoxon(np.array([values], float), 0.05, zeros)
+    assert found["p"][0] == pytest.approx(np.mean(abs(sums) >= abs(signed.sum())))
+    assert found["r_plus"][0] - found["r_minus"][0] == signed.sum()
+
+
+def test_zeros_never_reach_scipys_slow_default(monkeypatch):
+    methods, real = [], stats.wilcoxon
+    monkeypatch.setattr(stats, "wilcoxon", lambda **k: methods.append(k["method"]) or real(**k))
+    for n in (10, 13, 60):
+        assert two([0, 0, *np.arange(2, n) / 1000]).pairwise()["verdict"].item() == "+"
+    assert methods == ["asymptotic"]
+
+
+@pytest.mark.parametrize("n", [6, 15, 70])
+def test_the_interval_holds_the_shifts_that_wilcoxon_does_not_reject(n):
+    differences = np.random.default_rng(n).normal(0.01, 0.05, n)
+    pair = two(differences).pairwise().iloc[0]
+    for end, outward in (pair.ci_low, -1e-9), (pair.ci_high, 1e-9):
+        assert stats.wilcoxon(differences - end - outward, correction=True).pvalue < 0.05
+        assert stats.wilcoxon(differences - end + outward, correction=True).pvalue > 0.05
+    walsh = [(x + y) / 2 for i, x in enumerate(differences) for y in differences[i:]]
+    assert pair.estimate == pytest.approx(np.median(walsh))
+
+
+def test_student_is_given_at_full_precision():
+    scores = table(9, 2, 0.003)
+    pair = Result.from_scores(scores, test="t", control="m0").pairwise().iloc[0]
+    other = stats.ttest_rel(scores.m0, scores.m1)
+    assert pair.test == "t"
+    assert pair.p == pytest.approx(other.pvalue, rel=1e-8)
+    assert [pair.ci_low, pair.ci_high] == pytest.approx(other.confidence_interval(), rel=1e-8)
+    assert pair.effect_size == pytest.approx(other.statistic / 3)
+
+
+@pytest.mark.parametrize("options", [{}, {"test": "t"}, {"correction": "nemenyi"}])
+@pytest.mark.parametrize("n", [10, 14, 60])
+@pytest.mark.parametrize("scale", [1, 1e7])
+def test_identical_scores_and_last_bits_are_no_difference(options, n, scale):
+    same = table(n, 1).m0 * scale
+    scores = pd.DataFrame({"a": same, "b": same, "c": np.nextafter(same, np.inf)})
+    result = Result.from_scores(scores, **options)
+    assert result.pairwise()[["p", "p_adjusted"]].to_numpy() == pytest.approx(1)
+    assert (result.pairwise()["ties"] == n).all()
+    assert (result.leaderboard()["mean_rank"] == 2).all()
+    assert (result.omnibus()["p"] == 1).all()
+    assert (result.bayesian()["p_equivalent"] == 1).all()
+
+
+def test_no_spread_is_no_certainty():
+    assert two([0.1, 0.1], test="t").pairwise()["p"].item() == 0.5
+    assert Result.from_scores(table(2, 3, 1)).omnibus()["p"].iloc[2] == pytest.approx(1 / 6)
+
+
+def test_corrections_follow_their_definitions():
+    result = Result.from_scores(table(15, 5, 0.006))
+    p = np.sort(result.pairwise()["p"])
+    steps = (10 - np.arange(10)) * p
+    expected = {
+        "holm": np.minimum(1, np.maximum.accumulate(steps)),
+        "hochberg": np.minimum.accumulate(steps[::-1])[::-1],
+        "benjamini-hochberg": stats.false_discovery_control(p),
+    }
+    for correction, adjusted in expected.items():
+        pairs = result.view(correction=correction).pairwise()
+        assert np.sort(pairs["p_adjusted"]) == pytest.approx(adjusted)
+        assert ((pairs["verdict"] != "=") == (pairs["p_adjusted"] < 0.05)).all()
+
+
+def test_a_control_is_tested_against_each_other_method_only():
+    result = Result.from_scores(table(8, 4, 0.2), control="m2")
+    pairs = result.pairwise()
+    assert pairs[["a", "b", "verdict"]].sum(axis=1).tolist() == ["m2m0-", "m2m1-", "m2m3+"]
+    assert pairs["p_adjusted"].tolist() == [3 / 128] * 3
+    assert "The control, m2, is significantly worse than m0 and m1" in " ".join(result.verdict())
+
+
+@pytest.mark.parametrize("options", [{}, {"test": "t"}, {"correction": "nemenyi"}])
+def test_lower_is_better_turns_verdicts_but_not_units(options):
+    scores = table(12, 3, 0.05)
+    high = Result.from_scores(scores, **options)
+    low = Result.from_scores(-scores, lower_is_better=True, **options)
+    same = ["a", "b", "p", "verdict", "r_plus", "wins", "effect_size"]
+    pd.testing.assert_frame_equal(low.pairwise()[same], high.pairwise()[same])
+    pd.testing.assert_frame_equal(low.bayesian(), high.bayesian())
+    np.testing.assert_allclose(
+        low.pairwise()[["difference", "estimate", "ci_low", "ci_high"]],
+        -high.pairwise()[["difference", "estimate", "ci_high", "ci_low"]],
+    )
+
+
+def test_a_missing_score_ranks_last_is_not_tested_and_leaves_no_mean():
+    scores = table(10, 3, 0.2).assign(never=np.nan)
+    scores.loc[0, "m0"] = np.nan
+    result = Result.from_scores(scores)
+    board, pairs = result.leaderboard().set_index("method"), result.pairwise()
+    assert result.ranks().loc["0"].to_dict() == {"m0": 3.5, "m1": 1, "m2": 2, "never": 3.5}
+    assert board["score"].isna().tolist() == [True, False, False, True]
+    assert board["failed"].tolist() == [1, 0, 0, 10]
+    assert pairs["n"].tolist() == [9, 9, 0, 10, 0, 0]
+    assert pairs["p_adjusted"].min() == 3 / 512
+    assert pairs.loc[pairs["n"] == 0, "p"].isna().all()
+    assert result.groups() == []
+    assert "m0 (on 1 dataset) and never (on 10 datasets) failed" in " ".join(result.verdict())
+    assert (result.view(methods=["m0", "m1"], correction="nemenyi").pairwise()["n"] == 9).all()
+
+
+def test_a_dataset_with_no_scores_is_set_aside_aloud():
+    scores = table(8, 2, 0.2)
+    scores.loc[3] = np.nan
+    result = Result.from_scores(scores)
+    assert result.leaderboard()["score"].tolist() == pytest.approx(scores.mean().tolist())
+    assert "No method has a score on 3." in result.verdict()[-1]
+
+
+@pytest.mark.parametrize(
+    ("k", "options", "needed"),
+    [
+        (2, {}, 6),
+        (10, {}, 11),
+        (10, {"control": "m0"}, 9),
+        (4, {"correction": "hochberg"}, 6),
+        (4, {"correction": "benjamini-hochberg", "alpha": 0.01}, 8),
+        (4, {"correction": "nemenyi"}, 3),
+        (3, {"test": "t"}, 2),
+    ],
+)
+def test_the_number_of_datasets_needed_is_the_least_that_can_do(k, options, needed):
+    few, enough = (Result.from_scores(table(n, k, 30), **options) for n in (needed - 1, needed))
+    assert few.datasets_needed == needed
+    assert (few.pairwise()["verdict"] == "=").all()
+    assert f"takes at least {needed} datasets" in " ".join(few.verdict())
+    assert enough.datasets_needed is None
+    assert (enough.pairwise()["verdict"] == "+").any()
+
+
+def test_a_verdict_that_rests_on_one_family_is_flagged():
+    differences = [*np.arange(10, 30) / 1000, *np.array([1, -2, 3, -4, 5, -6]) / 1000]
+    result = two(differences, families=dict.fromkeys(range(20), "yeast"))
+    by_family = result.pairwise(by="family").iloc[0]
+    assert result.pairwise()["verdict"].item() == "+"
+    assert (by_family.n, by_family.verdict, by_family.changed) == (7, "=", True)
+    assert by_family.p == pytest.approx(stats.wilcoxon([0.0195, *differences[20:]]).pvalue)
+    assert "the verdict changes for 1 pair: a against b" in " ".join(result.verdict())
+    assert two(differences).pairwise(by="family").empty
+
+
+def test_a_test_that_disagrees_with_the_means_says_so():
+    result = two([*np.arange(1, 20) / 1000, -0.45])
+    pair = result.pairwise().iloc[0]
+    assert pair.verdict == "+"
+    assert pair.difference < 0 < pair.estimate
+    assert "The test favours a over b, against the mean scores" in " ".join(result.verdict())
+
+
+@given(st.sets(st.sampled_from(list(combinations("abcdef", 2)))))
+def test_groups_are_the_longest_runs_with_no_significant_pair(apart):
+    runs = ["abcdef"[i:j] for i in range(6) for j in range(i + 2, 7)]
+    clean = [run for run in runs if not apart & set(combinations(run, 2))]
+    longest = [tuple(run) for run in clean if sum(run in other for other in clean) == 1]
+    assert ranks.join("abcdef", set(map(frozenset, apart))) == longest
+
+
+@pytest.mark.parametrize("rope", [0, 0.01])
+def test_bayesian_signed_rank_agrees_with_the_double_sum(rope):
+    z = np.array([0, 0.03, -0.01, 0.02, 0.01, -0.04, 0, 0.05])
+    weights = np.random.default_rng(5).dirichlet([0.5] + [1] * 7, 40_000)
+    sums = z[:, None] + z
+    above, below = (
+        np.einsum("si,ij,sj->s", weights, np.heaviside((s - 2 * rope).round(9), 0.5), weights)
+        for s in (sums, -sums)
+    )
+    expected = np.bincount(np.argmax([above, 1 - above - below, below], axis=0)) / 40_000
+    found = np.concatenate(list(bayes.signed_rank(z[None, 1:], rope).values()))
+    assert found == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"control": "smot"}, "Did you mean 'smote'"),
+        ({"alpha": 5}, "such as 0.05"),
+        ({"alpha": float("nan")}, "such as 0.05"),
+        ({"rope": -1}, "such as 0.01"),
+        ({"test": "sign"}, "wilcoxon, t"),
+        ({"correction": "nemenyi", "test": "t"}, "cannot correct"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Options(**options).check(["smote", "svm"])
