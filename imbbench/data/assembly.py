@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbbench.data.columns import convert
-from imbbench.data.labels import classify, label_key
+from imbbench.data.labels import Classes, classify, label_key
 from imbbench.data.notices import inspect
 from imbbench.data.numbers import is_gap, is_number
 from imbbench.data.options import DataOptions
@@ -59,8 +59,10 @@ def assemble(table: Table, options: DataOptions) -> dict[str, Any]:
         "times": times,
         "notices": (
             *table.notices,
+            *_row_label_notices(table, roles),
             *_unlabelled_notices(table, unlabelled, X),
             *classes.notices,
+            *_lone_row_notices(table, classes),
             *notices,
             *inspect(X, classes.y, groups),
         ),
@@ -82,7 +84,7 @@ def _roles(table: Table, options: DataOptions) -> _Roles:
             f"'{target}' is the target, so --drop, --group and --time cannot name it. "
             "Name another column."
         )
-    features = [name for name in free if name != target]
+    features = [name for name in free if name not in (target, table.row_labels)]
     if not features:
         raise InputError(
             "The table has no column to learn from. It needs a class column and at least one "
@@ -113,6 +115,23 @@ def _require_all(table: Table, column: "pd.Series[Any]", flag: str) -> None:
             f"Column '{column.name}' has no value in {table.place(*column.index[column.isna()])}, "
             f"and {flag} needs one in every row. Fill the cells in, or remove those rows."
         )
+
+
+def _row_label_notices(table: Table, roles: _Roles) -> list[str]:
+    if table.row_labels in (None, roles.target, roles.group, roles.time):
+        return []
+    return ["The first column has no name and only labels the rows, so it is not a feature."]
+
+
+def _lone_row_notices(table: Table, classes: Classes) -> list[str]:
+    lone = np.flatnonzero(np.bincount(classes.y) == 1)
+    if not len(lone):
+        return []
+    place = table.place(*table.frame.index[np.isin(classes.y, lone)])
+    return [
+        f"Only one row has the label {listed([classes.labels[i] for i in lone], last=' or ')} "
+        f"({place}). If that is a slip or a total, correct it or name the label with --missing."
+    ]
 
 
 def _unlabelled_notices(table: Table, rows: pd.DataFrame, X: pd.DataFrame) -> list[str]:

@@ -17,10 +17,12 @@ from imbbench.data.text import as_text, categories, spell
 from imbbench.errors import InputError
 
 _SAMPLE = 200
+_NUMBER_OBJECTS = ("decimal", "floating", "integer", "mixed-integer-float")
+_BLOCK_CELLS = 1_000_000
 _TRUTH = {"true": 1.0, "false": 0.0}
 _SETTLED_BY = {
     "number": "--decimal point or --decimal comma",
-    "date": "--date-order dmy or --date-order mdy",
+    "date": "--date-order dmy, mdy or ymd",
 }
 
 
@@ -52,6 +54,11 @@ class _Converter:
             return np.asarray(column / pd.Timedelta(days=1), dtype=np.float64)
         if types.is_complex_dtype(column.dtype):
             raise InputError(f"Column '{name}' holds complex numbers. Split it, or use --drop.")
+        if isinstance(column.dtype, pd.SparseDtype):
+            column = column.sparse.to_dense()
+        objects = column.dtype == object and types.infer_dtype(column) in _NUMBER_OBJECTS
+        if objects or column.dtype.kind in "biuf":
+            return column.to_numpy(np.float64, na_value=np.nan)
         text = as_text(column, self.options.missing)
         kind, found = self._readings(text)
         if not found:
@@ -81,10 +88,10 @@ class _Converter:
         """Choose between a column's two readings by what the other columns showed."""
         kind, found = self.undecided[name]
         shown = self.evidence[kind]
-        if len(shown) == 1:
+        if len(shown) == 1 and shown <= found.keys():
             return found[next(iter(shown))].values
-        first, second = (reading.values for reading in found.values())
-        row = int(np.flatnonzero((first != second) & ~np.isnan(first))[0])
+        values = np.array([reading.values for reading in found.values()])
+        row = int(np.argmax((values != values[0]).any(axis=0) & ~np.isnan(values).all(axis=0)))
         cell = spell(self.table.frame[name].iloc[row]).strip()
         if kind == "number" and not shown and self.table.decimal and self.table.decimal in cell:
             return found[self.table.decimal].values
@@ -149,53 +156,41 @@ def convert(
     Those in ``nominal`` and ``numeric`` have to be so. The others are what their cells suggest.
     """
     frame, converter = table.frame, _Converter(table, options)
-    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
-    ready = {dtype: _is_real(dtype) for dtype in set(dtypes.values())}
+    dtypes = dict(zip(frame.columns.tolist(), frame.dtypes, strict=True))
+    plain = [name for name in names if _is_plain(dtypes[name]) and name not in nominal]
     # Rows of this matrix that stay unused are never touched, and so take no memory.
     matrix = np.empty((len(names), len(frame)))
     slots: dict[str, int] = {}
     words: dict[str, pd.Categorical] = {}
+    is_plain = set(plain)
     for name in names:
-        column = frame[name]
-        declared = isinstance(dtypes[name], pd.CategoricalDtype) and name not in numeric
-        if name in nominal or declared:
-            words[name] = converter.nominal(column, merge=False)
-            continue
-        if ready[dtypes[name]]:
-            values = _real(column, options.missing)
-        elif (found := converter.numeric(column, required=name in numeric)) is not None:
-            values = found
+        if name in is_plain:
+            slots[name] = len(slots)
+        elif name in nominal or (dtypes[name] == "category" and name not in numeric):
+            words[name] = converter.nominal(frame[name], merge=False)
+        elif (values := converter.numeric(frame[name], required=name in numeric)) is None:
+            words[name] = converter.nominal(frame[name], merge=True)
         else:
-            words[name] = converter.nominal(column, merge=True)
-            continue
-        slots[name] = len(slots)
-        matrix[slots[name]] = values
+            slots[name] = len(slots)
+            matrix[slots[name]] = values
+    step = _BLOCK_CELLS // len(frame) + 1
+    for some in (plain[start : start + step] for start in range(0, len(plain), step)):
+        matrix[[slots[name] for name in some]] = frame[some].to_numpy(np.float64).T
     for name in converter.undecided:
         matrix[slots[name]] = converter.settle(name)
     block = matrix[: len(slots)]
+    for mark in filter(numbers.is_number, map(spell, options.missing)):
+        block[block == pd.to_numeric(mark, errors="coerce")] = np.nan
     notices = [*converter.notices, *_clear_infinities(block, list(slots))]
     notices += _conversion_notices(converter)
-    X = pd.DataFrame(block.T, frame.index, pd.Index(list(slots), "str"), copy=False)
+    X = pd.DataFrame(block.T, frame.index, pd.Index(list(slots), dtype="str"), copy=False)
     if words:
         X = pd.concat([X, pd.DataFrame(words, frame.index)], axis=1)[list(names)]
     return X, notices
 
 
-def _is_real(dtype: Any) -> bool:
-    return bool(types.is_bool_dtype(dtype) or types.is_any_real_numeric_dtype(dtype)) and not (
-        isinstance(dtype, pd.CategoricalDtype)
-    )
-
-
-def _real(column: "pd.Series[Any]", missing: Sequence[object]) -> NDArray[np.float64]:
-    if isinstance(column.dtype, np.dtype):
-        values = column.to_numpy()
-    else:
-        values = column.astype("Float64").to_numpy(np.float64, na_value=np.nan)
-    if missing:
-        marks = pd.to_numeric(pd.Series([spell(mark) for mark in missing]), errors="coerce")
-        return np.where(np.isin(values, marks), np.nan, values)
-    return values
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _clear_infinities(block: NDArray[np.float64], names: list[str]) -> list[str]:

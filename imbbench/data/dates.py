@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imbbench.data.numbers import GAPS, Reading
+from imbbench.data.numbers import GAPS, Reading, best_of
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = "|".join([*_MONTHS.split(), *(name[:3] for name in _MONTHS.split()), "sept"])
@@ -52,8 +52,11 @@ def readings(column: "pd.Series[str]", order: str | None) -> dict[str, Reading]:
     parts = text.str.extract(f"^{_WHOLE}$")
     date_codes, dates = pd.factorize(parts["date"])
     time_of_day = _time_of_day(parts["clock"], parts["zone"])
+    orders = ["dmy", "mdy"]
+    if len(dates) and all(re.fullmatch("[0-9]{2}(-[0-9]{2}){2}", date) for date in dates):
+        orders.append("ymd")
     found = {}
-    for candidate in [order] if order else ["dmy", "mdy"]:
+    for candidate in [order] if order else orders:
         iso = pd.Series([_iso(date, candidate) for date in dates] + [None], dtype="str")
         midnight = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce").dt.as_unit("us")
         values = days(midnight.iloc[date_codes].reset_index(drop=True) + time_of_day)
@@ -61,12 +64,7 @@ def readings(column: "pd.Series[str]", order: str | None) -> dict[str, Reading]:
         found[candidate] = Reading(
             np.append(values, np.nan)[codes], np.append(strays, False)[codes]
         )
-    fewest = min(reading.strays.sum() for reading in found.values())
-    best = {name: reading for name, reading in found.items() if reading.strays.sum() == fewest}
-    first, *others = best.values()
-    if all(np.array_equal(first.values, other.values, equal_nan=True) for other in others):
-        return dict.fromkeys(best, first)
-    return best
+    return best_of(found)
 
 
 def _time_of_day(clock: "pd.Series[str]", zone: "pd.Series[str]") -> "pd.Series[pd.Timedelta]":

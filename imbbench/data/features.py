@@ -37,7 +37,11 @@ def _features(table: Table, columns: Columns, options: DataOptions) -> pd.DataFr
     if not len(table.frame):
         raise InputError("The table has no rows. Give one with a row for each case.")
     names = list(columns)
-    found = _by_name(table, names) if table.has_header else _by_position(table, names, options)
+    nameless = names == [unnamed(position) for position in range(table.frame.shape[1])]
+    if table.has_header and not (nameless and table.frame.columns.intersection(names).empty):
+        found = _by_name(table, names)
+    else:
+        found = _by_position(table, names, options)
     table = replace(table, frame=table.frame[found].set_axis(names, axis=1))
     numeric = {name for name, kind in columns.items() if kind is False}
     X, _ = convert(table, names, options, nominal=set(names) - numeric, numeric=numeric)
@@ -58,6 +62,7 @@ def _by_name(table: Table, names: list[str]) -> list[str]:
         raise InputError(
             f"The model needs {counted(len(absent), 'more column')}: {listed(absent)}. "
             + (suggest(absent[0], others) if len(others) else "Add what is missing.")
+            + " If there is no header, give --header 0." * (len(absent) == len(names))
         )
     return [found[name][0] for name in names]
 

@@ -91,8 +91,13 @@ def readings(column: "pd.Series[str]", marks: str) -> dict[str, Reading]:
                 return {".": plain}
     codes, distinct = pd.factorize(column)
     found = {mark: _read(pa.array(distinct, pa.large_string()), mark, codes) for mark in marks}
+    return best_of(found)
+
+
+def best_of(found: dict[str, Reading]) -> dict[str, Reading]:
+    """Keep the readings with the fewest strays, as one object if they give the same values."""
     fewest = min(reading.strays.sum() for reading in found.values())
-    best = {mark: reading for mark, reading in found.items() if reading.strays.sum() == fewest}
+    best = {key: reading for key, reading in found.items() if reading.strays.sum() == fewest}
     first, *others = best.values()
     if all(np.array_equal(first.values, other.values, equal_nan=True) for other in others):
         return dict.fromkeys(best, first)

@@ -23,13 +23,15 @@ class Table:
 
     The frame's index is each row's position in the source, and ``lines`` the line of the file on
     which the row at that position starts. Text columns are still text. ``target`` is the class
-    column if the source names one. ``decimal`` is the mark that ``1.234`` or ``1,234`` is taken to
-    have when nothing else in the table tells, or empty if neither may be presumed.
+    column if the source names one, and ``row_labels`` a nameless column that only numbers or names
+    the rows. ``decimal`` is the mark that ``1.234`` is taken to have when nothing else in the table
+    tells, or empty if none may be presumed.
     """
 
     frame: pd.DataFrame
     lines: NDArray[np.int64] | None = None
     target: str | None = None
+    row_labels: str | None = None
     has_header: bool = True
     from_file: bool = True
     decimal: str = "."
@@ -79,7 +81,7 @@ def _name(label: object) -> str:
 
 def fold(text: str) -> str:
     """Return the form in which texts that differ only in case or spacing are equal."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def name_key(name: str) -> str:

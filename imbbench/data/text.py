@@ -58,6 +58,8 @@ def categories(text: "pd.Series[str]", *, merge: bool) -> tuple[pd.Categorical, 
         example = next(new for old, new in zip(spellings, chosen, strict=True) if old != new)
         merged = [old for old, new in zip(spellings, chosen, strict=True) if new == example]
     # Sorting without regard to case keeps the order, and so the scores, when the case changes.
-    levels = pd.Index([level for _, level in sorted(set(zip(keys, chosen, strict=True)))], "str")
-    recoded = np.append(levels.get_indexer(pd.Index(chosen, "str")), -1)[codes]
+    levels = pd.Index(
+        [level for _, level in sorted(set(zip(keys, chosen, strict=True)))], dtype="str"
+    )
+    recoded = np.append(levels.get_indexer(pd.Index(chosen, dtype="str")), -1)[codes]
     return pd.Categorical.from_codes(recoded, levels), merged

@@ -11,7 +11,7 @@ from imbbench.data.readers.arff import is_arff, read_arff
 from imbbench.data.readers.content import decode, read_bytes
 from imbbench.data.readers.delimited import read_delimited
 from imbbench.data.readers.excel import is_workbook, read_workbook
-from imbbench.data.readers.parquet import is_parquet, read_parquet
+from imbbench.data.readers.parquet import is_parquet, is_parquet_folder, read_parquet
 from imbbench.data.table import Table
 from imbbench.errors import InputError
 
@@ -30,6 +30,8 @@ def read_table(
     ``expected`` are column names that the header should have, if there is one.
     """
     options = options or DataOptions()
+    if is_parquet_folder(path):
+        return read_parquet(path)
     try:
         content = read_bytes(path)
     except OSError as error:
@@ -55,13 +57,15 @@ def stem(path: Path) -> str:
 
 def data_files(folder: Path) -> list[Path]:
     """Return the tables in a folder, without hidden files, Excel's lock files and read-mes."""
+    if is_parquet_folder(folder):
+        return [folder]
     files = [
         path
         for path in sorted(folder.iterdir())
         if path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
         and not path.name.lower().startswith((".", "~$"))
         and stem(path).lower() not in _ABOUT_THE_DATA
-        and not path.is_dir()
+        and (not path.is_dir() or is_parquet_folder(path))
     ]
     if not files:
         raise InputError(

@@ -64,7 +64,7 @@ def read_arff(content: bytes, options: DataOptions) -> Table:
     notices = []
     if inputs and (unlisted := [name for name in names[:-1] if fold(name) not in named]):
         notices.append(f"@inputs omits {listed(unlisted)}, used here unless --drop leaves it out.")
-    return Table(pd.DataFrame(typed), line_numbers, target, notices=tuple(notices))
+    return Table(pd.DataFrame(typed), line_numbers, target=target, notices=tuple(notices))
 
 
 def _lines(content: bytes, skipped: set[int]) -> _Lines:

@@ -11,8 +11,10 @@ import charset_normalizer
 from imbbench.data.limits import check_bytes
 from imbbench.errors import InputError
 
-# Tables have too little prose to tell the many one-byte code pages apart.
-_DETECTED = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# The first of these that fits is used. A table has too little prose to be judged by its language:
+# that takes UTF-8 with a few symbols for cp1252, and cp1252 for other one-byte code pages.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+_ANY_MESS = 100.0
 _BLOCK = 1 << 24
 
 
@@ -37,15 +39,15 @@ def decode(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """Return text as UTF-8, which takes less memory than a str, with notices."""
     notices = []
     if encoding is None:
-        match = charset_normalizer.from_bytes(
-            content, cp_isolation=_DETECTED, threshold=10, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        matches = charset_normalizer.from_bytes(
+            content, cp_isolation=_ENCODINGS, threshold=_ANY_MESS, preemptive_behaviour=False
+        )
+        if not matches:
             raise InputError(
                 "The file is not text in UTF-8, UTF-16 or cp1252. Name its encoding with "
                 "--encoding, or save it as CSV, Excel, Parquet or ARFF."
             )
-        encoding = match.encoding
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
         if encoding == "cp1252":
             notices.append("The text is read as cp1252. If letters look wrong, give --encoding.")
     try:
@@ -57,7 +59,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     if b"\0" in content:
         raise InputError(
             "The file is not a table in text form. Save it as CSV, Excel, Parquet or ARFF, or "
-            "name its --encoding."
+            "name its --encoding, such as utf-16-le."
         )
     # Ctrl-Z ends files from old DOS programs.
     return content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a"), notices

@@ -9,7 +9,7 @@ from typing import Any
 
 import clevercsv
 
-from imbbench.data.limits import check_size
+from imbbench.data.numbers import is_number
 from imbbench.data.options import DataOptions
 from imbbench.data.readers.content import lines_of
 from imbbench.data.readers.grid import tabulate
@@ -20,6 +20,8 @@ from imbbench.errors import InputError
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 60_000
+_LONGEST_LINE = 200_000
+_ENDINGS_KEPT = 500
 
 
 def read_delimited(content: bytes, options: DataOptions, expected: Sequence[str]) -> Table:
@@ -31,8 +33,6 @@ def read_delimited(content: bytes, options: DataOptions, expected: Sequence[str]
         separator = separator or declared[1].decode()
         skipped.add(1)
     dialect = _dialect(_sample(content, skipped, options.header or 0), separator)
-    if dialect["quotechar"].encode() not in content and dialect["delimiter"] != " ":
-        check_size(0, content[: 1 << 24].partition(b"\n")[0].count(dialect["delimiter"].encode()))
     table = tabulate(_rows(content, dialect, skipped), options, expected)
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     return replace(table, decimal="" if dialect["delimiter"] == ";" else ".")
@@ -47,7 +47,7 @@ def _sample(content: bytes, skipped: set[int], first: int) -> str:
     lines: list[str] = []
     size = 0
     for line in islice(wanted, _SAMPLE_LINES):
-        lines.append(line)
+        lines.append(line[:_LONGEST_LINE].rstrip("\n") + "\n")
         size += len(line)
         if size > _SAMPLE_CHARACTERS and len(lines) > 1:
             break
@@ -72,10 +72,13 @@ def _rows(content: bytes, dialect: dict[str, Any], skipped: set[int]) -> Iterato
     lines = enumerate(lines_of(content), 1)
     reader = csv.reader(("\n" if number in skipped else line for number, line in lines), **dialect)
     start = 1
+    endings: set[str] = set()
     try:
         for cells in reader:
             if reader.line_num > start:
-                _check_quotes(cells, start, dialect["delimiter"])
+                _check_quotes(cells, start, dialect["delimiter"], endings)
+            elif start < _ENDINGS_KEPT:
+                endings.update(cells[-1:])
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
@@ -85,16 +88,17 @@ def _rows(content: bytes, dialect: dict[str, Any], skipped: set[int]) -> Iterato
         ) from None
 
 
-def _check_quotes(cells: list[str], line: int, separator: str) -> None:
-    """Refuse a cell of several lines if it has swallowed what looks like another row."""
-    for position, cell in enumerate(cells):
-        first, *rest = cell.rstrip().split("\n")
-        opening = position + first.count(separator)
-        width = max(opening, 1)
-        whole = [text.count(separator) == width for text in rest[:-1]]
-        closing = rest[-1].count(separator) + len(cells) - 1 - position if rest else -1
-        if opening and rest and all(whole) and closing == opening and separator in "".join(rest):
-            raise InputError(
-                f"Line {line} opens a quote that runs on into the rows below. Close or remove "
-                "the quote, or leave the line out with --skip-line."
-            )
+def _check_quotes(cells: list[str], line: int, separator: str, endings: set[str]) -> None:
+    """Refuse a cell of several lines whose lines are rows: of equal length, and ending as rows do.
+
+    Other unclosed quotes change the number of fields, which is checked anyway.
+    """
+    lines = [text.split(separator) for text in separator.join(cells).split("\n") if text.strip()]
+    if len(lines) < 2 or len(cells) < 2 or any(len(fields) != len(cells) for fields in lines):
+        return
+    first, *others = (fields[-1].strip() for fields in lines)
+    if first in others or first in endings or is_number(first):
+        raise InputError(
+            f"Line {line} opens a quote that runs on into the rows below. Close or remove the "
+            f"quote, or leave the line out with --skip-line {line}."
+        )

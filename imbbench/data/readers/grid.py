@@ -84,20 +84,21 @@ def gather(
 def _table(columns: list["pd.Series[str]"], lines: NDArray[np.int64], layout: Layout) -> Table:
     notices = list(layout.notices)
     names = layout.names or [""] * layout.width
-    kept = list(range(layout.width))
+    kept = list(range(layout.margin, layout.width))
     if layout.names:
         kept = [i for i in kept if names[i] or columns[i].str.strip().ne("").any()]
-        if len(kept) > 2 and _is_row_index(names[kept[0]], columns[kept[0]]):
-            notices.append("The first column has no name and only labels the rows. It is left out.")
-            kept.pop(0)
-    elif layout.margin:
-        kept = kept[layout.margin :]
     given = [names[i] or unnamed(position) for position, i in enumerate(kept)]
     labels = distinct_names(given)
     if renamed := [new for old, new in zip(given, labels, strict=True) if old != new]:
         notices.append(f"Columns that repeat an earlier name are called {listed(renamed)}.")
-    frame = pd.DataFrame(dict(zip(labels, (columns[i] for i in kept), strict=True)), copy=False)
-    return Table(frame, lines, has_header=bool(layout.names), notices=tuple(notices))
+    indexed = layout.names and len(kept) > 2 and _is_row_index(names[kept[0]], columns[kept[0]])
+    return Table(
+        pd.DataFrame(dict(zip(labels, (columns[i] for i in kept), strict=True)), copy=False),
+        lines,
+        row_labels=labels[0] if indexed else None,
+        has_header=bool(layout.names),
+        notices=tuple(notices),
+    )
 
 
 def _is_row_index(name: str, column: "pd.Series[str]") -> bool:

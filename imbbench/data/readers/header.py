@@ -102,26 +102,19 @@ def _has_row_names(body: list[list[str]]) -> bool:
 
 def _locate(rows: list[list[str]], lines: list[int], expected: Sequence[str]) -> tuple[int, bool]:
     """Return the table's first row, and whether that is a header."""
-    top = rows[:_MOST_TITLE_ROWS]
-    if expected:
-        wanted = set(map(name_key, expected))
-        for start, row in enumerate(top):
-            if 2 * len(wanted.intersection(map(name_key, row))) > len(wanted):
-                return start, True
+    top, wanted = rows[:_MOST_TITLE_ROWS], set(map(name_key, expected))
+    for start, row in enumerate(top if wanted else []):
+        if 2 * len(wanted.intersection(map(name_key, row))) > len(wanted):
+            return start, True
     usual = _usual(rows[len(rows) // 2 :])
     typical = sorted(map(_filled, usual))[len(usual) // 2]
     least = max(typical // 2 + 1, min(typical, 2))
-    start = next((i for i, row in enumerate(top) if _filled(row) >= least), 0)
-    # A title may have as many words or cells as the table, but it is followed by a fuller header.
-    for later in range(min(len(top), start + 10) - 1, start, -1):
-        fuller = all(
-            _filled(row) < _filled(top[later]) or len(row) > len(top[later]) + 1
-            for row in top[start:later]
-        )
-        if fuller and _is_header(top[later], rows[later + 1 :], sure=True):
-            return later, True
+    full = [number for number, row in enumerate(top) if _filled(row) >= least] or [0]
+    start = _past_titles(rows, full)
     verdict = _is_header(rows[start], rows[start + 1 :])
-    above = [row for row in rows[:start] if _filled(row) > 1 or is_number(_text(row))]
+    if wanted and (verdict is None or len(rows) == 1):
+        verdict = False
+    above = [row for row in rows[:start] if any(row[1:]) or is_number(row[0])]
     if verdict is False and all(len(row) == len(usual[0]) for row in above):
         # Without a header, sparse rows at the top are data.
         return (rows.index(above[0]) if above else start), False
@@ -134,37 +127,73 @@ def _locate(rows: list[list[str]], lines: list[int], expected: Sequence[str]) ->
     )
 
 
+def _past_titles(rows: list[list[str]], full: list[int]) -> int:
+    """Return the last header before the first row of data: a title can look like a header too."""
+    start = full[0]
+    for number in full:
+        row, signs = rows[number], _signs(rows[number], rows[number + 1 :])
+        if signs.names > signs.known and not signs.values:
+            units = all(cell[0] in "([" for cell in row if cell)
+            # A shorter row of words, or one in brackets, gives units and is no better a header.
+            if not units and (_filled(row) >= _filled(rows[start]) or len(rows[start]) > len(row)):
+                start = number
+        elif signs.fits and (signs.known or 2 * signs.values > _filled(row)):
+            break
+    return start
+
+
 def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
-def _is_header(row: list[str], below: list[list[str]], *, sure: bool = False) -> bool | None:
+@dataclass(frozen=True)
+class _Signs:
+    """How many cells of a row stand out from their column as names do, and how many blend in."""
+
+    fits: bool
+    words_over_values: int
+    names: int
+    values: int
+    known: int
+    last: str
+
+
+def _signs(row: list[str], below: list[list[str]]) -> _Signs:
+    below = _usual([other for other in below if other != row] or [[]])
+    if below[0] and len(row) + 1 == min(map(_reach, below)) and _has_row_names(below):
+        row = ["", *row]
+    width = min(_reach(row), len(below[0]))
+    judged = [i for i in range(width) if not _COLUMNS_JUDGED <= i < width - _COLUMNS_JUDGED]
+    each = [_sign(row[i], [other[i] for other in below]) for i in judged]
+    count = Counter(each)
+    return _Signs(
+        fits=len(row) == len(below[0]),
+        words_over_values=count["word over values"],
+        names=count["word over values"] + count["new word"],
+        values=count["value"] + count["new value"] + count["known value"],
+        known=count["known word"] + count["known value"],
+        last="".join(each[-1:]),
+    )
+
+
+def _is_header(row: list[str], below: list[list[str]]) -> bool | None:
     """Judge a row by the columns below it. None means that it could be either.
 
     A row of data has values where the column has values, and its class at least recurs below.
     """
-    below = _usual([other for other in below if other != row] or [[]])
-    if not below[0]:
-        return not sure and not any(map(_is_value, row))
-    if len(row) + 1 == min(map(_reach, below)) and _has_row_names(below):
-        row = ["", *row]
-    width = min(len(row), len(below[0]))
-    judged = [i for i in range(width) if not _COLUMNS_JUDGED <= i < width - _COLUMNS_JUDGED]
-    signs = Counter(_sign(row[i], [other[i] for other in below]) for i in judged)
-    names = signs["word over values"] + signs["new word"]
-    values = signs["value"] + signs["new value"] + signs["known value"]
-    known = signs["known word"] + signs["known value"]
-    if sure:
-        return signs["word over values"] > 0 and not values and not known
+    if not below:
+        return not any(map(_is_value, row))
+    signs = _signs(row, below)
+    names, values, known = signs.names, signs.values, signs.known
     if _counts_up(row):
-        return True if signs["new value"] or names or signs["value"] >= 3 else None
+        return None if signs.last.startswith("known") else True
     if not values:
-        if signs["word over values"] or names > known or not known:
+        if signs.words_over_values or names > known or not known:
             return True if names >= known else None
         return False if known > 2 * names else None
     if not names:
         return False
-    if signs["word over values"]:
+    if signs.words_over_values:
         return True if not known else None if names >= known + values else False
     return False if known or len(below) < 10 else None
 

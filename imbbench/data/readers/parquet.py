@@ -1,5 +1,7 @@
 """Parquet files."""
 
+from pathlib import Path
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -13,13 +15,22 @@ def is_parquet(content: bytes) -> bool:
     return content.startswith(b"PAR1") and not content[4:5].isalnum() and b"\0" in content
 
 
-def read_parquet(content: bytes) -> Table:
-    """Read a Parquet file. A named pandas index becomes the first columns."""
+def is_parquet_folder(path: Path) -> bool:
+    """Tell whether a folder holds the parts of one table, as Spark, Dask and Arrow write them."""
+    return path.is_dir() and (
+        path.suffix.lower() == ".parquet" or any(path.glob("part[-.][0-9]*.parquet"))
+    )
+
+
+def read_parquet(source: bytes | Path) -> Table:
+    """Read a Parquet file or a folder of parts. A named pandas index becomes the first columns."""
     try:
-        file = pq.ParquetFile(pa.BufferReader(content))
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas(date_as_object=False)
-    except (pa.ArrowException, OSError) as error:
+        parts = pq.ParquetDataset(pa.BufferReader(source) if isinstance(source, bytes) else source)
+        check_size(sum(part.count_rows() for part in parts.fragments), len(parts.schema))
+        frame = parts.read(use_pandas_metadata=True).to_pandas(date_as_object=False)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(
             f"The Parquet file cannot be read ({explain(error)}). Write it again."
         ) from None
