@@ -1,7 +1,7 @@
 """Scales, ticks and legends for drawings."""
 
 import math
-import textwrap
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from imbbench_reports.drawing import FAINT, GRID, MUTED, Line, Marks, Point, Shape, Text, text_width
+from imbbench_reports.text import visible
 
 LEGEND_ROW = 17
 
@@ -47,14 +48,13 @@ def _written(scale: Scale, tick: float) -> str:
     return f"{tick:.{max(decimals, 0)}f}"
 
 
-def x_axis(x: Scale, top: float, bottom: float, label: str) -> list[Shape]:
-    """Return grid lines from ``top`` to ``bottom``, with ticks and a label under them."""
+def x_axis(x: Scale, top: float, bottom: float) -> list[Shape]:
+    """Return grid lines from ``top`` to ``bottom``, with ticks under them."""
     shapes: list[Shape] = []
     for tick in x.ticks:
         shapes.append(Line([(x(tick), top), (x(tick), bottom)], GRID))
         shapes.append(Text(x(tick), bottom + 12, _written(x, tick), "middle", 11, MUTED))
-    shapes.append(Line([(x.start, bottom), (x.end, bottom)], FAINT))
-    return [*shapes, Text((x.start + x.end) / 2, bottom + 30, label, "middle")]
+    return [*shapes, Line([(x.start, bottom), (x.end, bottom)], FAINT)]
 
 
 def frame(x: Scale, y: Scale, x_label: str, y_label: str) -> list[Shape]:
@@ -64,7 +64,8 @@ def frame(x: Scale, y: Scale, x_label: str, y_label: str) -> list[Shape]:
         shapes.append(Line([(x.start, y(tick)), (x.end, y(tick))], GRID))
         shapes.append(Text(x.start - 6, y(tick), _written(y, tick), "end", 11, MUTED))
     shapes.append(Text(11, (y.start + y.end) / 2, y_label, "middle", upright=True))
-    return shapes + x_axis(x, y.end, y.start, x_label)
+    shapes.append(Text((x.start + x.end) / 2, y.start + 30, x_label, "middle"))
+    return shapes + x_axis(x, y.end, y.start)
 
 
 def points(x: Scale, y: Scale, xs: Any, ys: Any) -> list[Point]:
@@ -73,12 +74,13 @@ def points(x: Scale, y: Scale, xs: Any, ys: Any) -> list[Point]:
 
 
 def wrap(text: str, width: float, size: float = 12) -> list[str]:
-    """Break text into lines that fit a width in pixels."""
-    letters = len(text)
-    lines = [text]
-    while letters > 1 and max(text_width(line, size) for line in lines) > width:
-        letters = int(letters * 0.9)
-        lines = textwrap.wrap(text, max(letters, 1)) or [""]
+    """Break text into lines that fit a width in pixels, after a space or a sign where it can."""
+    lines = [""]
+    for part in re.findall(r"[^ +:,_-]*[ +:,_-]*", visible(text)):
+        for piece in [part] if text_width(part, size) <= width else part:
+            if lines[-1] and text_width(lines[-1] + piece, size) > width:
+                lines.append("")
+            lines[-1] += piece
     return lines
 
 

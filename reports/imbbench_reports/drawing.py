@@ -67,13 +67,17 @@ Shape = Line | Marks | Text
 
 @dataclass(frozen=True)
 class Drawing:
-    """Shapes in the order they are painted. ``name`` names the saved file."""
+    """Shapes in the order they are painted. ``name`` names the saved file.
+
+    A wide drawing has a ``narrow`` one that a phone shows in its place.
+    """
 
     name: str
     caption: str
     width: float
     height: float
     shapes: Sequence[Shape] = field(repr=False)
+    narrow: "Drawing | None" = None
 
 
 @lru_cache(maxsize=1024)
@@ -84,10 +88,10 @@ def text_width(text: str, size: float = 12) -> float:
 
 def _letter_width(letter: str) -> float:
     if letter in "ijltfr.,:;'|!()[]- /":
-        return 0.37
+        return 0.35
     if letter in "mwMW@%" or unicodedata.east_asian_width(letter) in "WF":
         return 1.0
-    return 0.76 if letter.isupper() or letter in "+=<>&#" else 0.61
+    return 0.76 if letter.isupper() or letter in "+=<>&#" else 0.59
 
 
 def tile(name: str, drawings: Sequence[Drawing], columns: int = 3) -> Drawing:

@@ -1,6 +1,8 @@
 """The figures of a result."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +12,10 @@ from imbbench_reports.findings import Findings, Row
 from imbbench_reports.text import count
 
 _OUTPUTS = ("y_score", "y_proba")
+
+
+def _wide(name: str, caption: str, layout: Callable[[bool], plots.Layout]) -> Drawing:
+    return Drawing(name, caption, *layout(False), narrow=Drawing(name, caption, *layout(True)))
 
 
 def leaderboard(found: Findings) -> Drawing | None:
@@ -34,8 +40,8 @@ def leaderboard(found: Findings) -> Drawing | None:
         )
     if len(estimates) < len(found.board):
         caption += " Methods that failed are left out."
-    layout = plots.intervals(estimates, f"{label} ({found.direction})")
-    return Drawing("leaderboard", caption, *layout)
+    label += f" ({found.direction})"
+    return _wide("leaderboard", caption, partial(plots.intervals, estimates, label))
 
 
 def critical_difference(found: Findings) -> Drawing | None:
@@ -55,8 +61,8 @@ def critical_difference(found: Findings) -> Drawing | None:
         caption += f" No difference can be significant on fewer than {result.datasets_needed}."
     elif found.test != "nemenyi" and result.options.control is None:
         caption += " Methods that share no bar need not differ: the matrix has every pair."
-    layout = plots.critical_difference(ranks, result.groups(), result.critical_difference)
-    return Drawing("critical-difference", caption, *layout)
+    layout = partial(plots.critical_difference, ranks, result.groups(), result.critical_difference)
+    return _wide("critical-difference", caption, layout)
 
 
 def cost_ratio(found: Findings) -> Drawing | None:
@@ -72,8 +78,8 @@ def cost_ratio(found: Findings) -> Drawing | None:
         "alarm. A mark shows the cheapest choice at each ratio. Nothing is refitted: a threshold "
         "moves with the ratio, and a method with none keeps its predictions."
     )
-    layout = plots.costs(decision.curve["ratio"].unique(), lines, decision.ratio)
-    return Drawing("cost-ratio", caption, *layout)
+    layout = partial(plots.costs, decision.curve["ratio"].unique(), lines, decision.ratio)
+    return _wide("cost-ratio", caption, layout)
 
 
 def dataset_curves(found: Findings, facts: Row) -> dict[str, Drawing]:

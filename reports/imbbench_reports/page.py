@@ -29,6 +29,7 @@ class Picture:
     caption: str
     width: float
     svg: Markup
+    narrow: None = None
 
 
 def picture(name: str, caption: str, figure: "Figure") -> Picture:

@@ -63,7 +63,9 @@ def _line(line: Line) -> Line2D:
     # matplotlib measures dashes in line widths.
     dashes = (0, [length / line.width for length in line.dash]) if line.dash else "-"
     width = line.width * _POINTS_A_PIXEL
-    return Line2D([], [], width, dashes, line.colour, solid_capstyle="butt")
+    return Line2D(
+        [], [], linewidth=width, linestyle=dashes, color=line.colour, solid_capstyle="butt"
+    )
 
 
 def _marks(marks: Marks) -> Line2D:

@@ -26,7 +26,9 @@ from imbbench_reports.drawing import (
 # The width, the height and the shapes of a Drawing.
 Layout = tuple[float, float, list[Shape]]
 
-_WIDEST_LABEL = 230
+_WIDEST_LABEL = 260
+_WIDEST_NARROW_LABEL = 140
+_NARROW = 380
 _TEXT_LINE = 14
 _UNIT_TICKS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 
@@ -55,16 +57,17 @@ def _label(x: float, y: float, lines: Sequence[str], anchor: str, bold: bool = F
     return [Text(x, top + _TEXT_LINE * i, line, anchor, bold=bold) for i, line in enumerate(lines)]
 
 
-def _wrapped(names: Sequence[str]) -> tuple[list[list[str]], float]:
-    labels = [wrap(name, _WIDEST_LABEL) for name in names]
-    return labels, max(text_width(line) for lines in labels for line in lines)
+def _wrapped(names: Sequence[str], narrow: bool = False) -> tuple[list[list[str]], float]:
+    labels = [wrap(name, _WIDEST_NARROW_LABEL if narrow else _WIDEST_LABEL) for name in names]
+    return labels, max((text_width(line) for lines in labels for line in lines), default=0)
 
 
-def intervals(estimates: Sequence[Estimate], label: str) -> Layout:
+def intervals(estimates: Sequence[Estimate], label: str, narrow: bool) -> Layout:
     """Set each estimate on a row of its own, as a dot on a bar."""
-    labels, widest = _wrapped([estimate.name for estimate in estimates])
+    labels, widest = _wrapped([estimate.name for estimate in estimates], narrow)
     ends = [v for e in estimates for v in (e.value, e.low, e.high) if math.isfinite(v)]
-    x = Scale(round_ticks(min(ends), max(ends)), widest + 18, widest + 438)
+    ticks = round_ticks(min(ends), max(ends), 3 if narrow else 6)
+    x = Scale(ticks, widest + 18, _NARROW - 28 if narrow else widest + 438)
     shapes: list[Shape] = []
     bottom = 6.0
     for estimate, lines in zip(estimates, labels, strict=True):
@@ -75,20 +78,26 @@ def intervals(estimates: Sequence[Estimate], label: str) -> Layout:
         shapes.append(Marks([(x(estimate.value), y)], colour, radius=4, hollow=not estimate.filled))
         shapes += _label(x.start - 12, y, lines, "end")
         bottom += height
-    return x.end + 28, bottom + 46, x_axis(x, 4, bottom + 4, label) + shapes
+    lines = wrap(label, x.end - x.start + 50)
+    shapes += _label((x.start + x.end) / 2, bottom + 27 + 7 * len(lines), lines, "middle")
+    return x.end + 28, bottom + 32 + _TEXT_LINE * len(lines), x_axis(x, 4, bottom + 4) + shapes
 
 
 def critical_difference(
-    ranks: Mapping[str, float], groups: Sequence[Sequence[str]], difference: float | None
+    ranks: Mapping[str, float],
+    groups: Sequence[Sequence[str]],
+    difference: float | None,
+    narrow: bool,
 ) -> Layout:
     """Draw Demšar's diagram: methods hang from their mean ranks, and a bar joins each group."""
     names = sorted(ranks, key=ranks.__getitem__)
-    half = math.ceil(len(names) / 2)
+    half = 0 if narrow else math.ceil(len(names) / 2)
     last = max(len(names), math.ceil(ranks[names[-1]]), math.ceil(1 + (difference or 0)))
     left, left_width = _wrapped(names[:half])
-    right, right_width = _wrapped(names[half:][::-1])
-    start = left_width + 56
-    x = Scale((1, last), start, start + min(520, 220 + 24 * last))
+    right, right_width = _wrapped(names[half:][::-1], narrow)
+    start = 12 if narrow else left_width + 56
+    end = _NARROW - 56 - right_width if narrow else start + min(520, 220 + 24 * last)
+    x = Scale((1, last), start, end)
     shapes: list[Shape] = [Text((x.start + x.end) / 2, 10, "Mean rank", "middle", colour=MUTED)]
     axis = 44.0
     if difference is not None:
@@ -98,10 +107,10 @@ def critical_difference(
         shapes.append(Text(ends[0], 26, f"CD = {difference:.2f}", size=11))
         axis += 28
     shapes.append(Line([(x.start, axis), (x.end, axis)]))
-    every = next(step for step in (1, 2, 5, 10, 20, last) if last / step <= 25)
+    every = next(step for step in (1, 2, 5, 10, 20, last) if x(1 + step) - x(1) >= 18)
     for rank in range(1, last + 1):
         shapes.append(Line([(x(rank), axis - 5), (x(rank), axis)]))
-        if rank % every == 0 or rank == 1:
+        if (rank - 1) % every == 0:
             shapes.append(Text(x(rank), axis - 14, str(rank), "middle", 11))
     bars, top = _bars([[x(ranks[name]) for name in group] for group in groups], axis + 12)
     bottom = top
@@ -149,7 +158,7 @@ def unit_square(
     x, y = Scale(_UNIT_TICKS, 46, width - 10), Scale(_UNIT_TICKS, top + 260, top)
     shapes += frame(x, y, *labels)
     guide = Line(points(x, y, *reference[1]), INK, 1, (1, 3))
-    others = [Line(points(x, y, *c), FAINT, name=n) for n, c in curves.items() if n not in named]
+    others = [Line(_coarse(x, y, *c), FAINT, name=n) for n, c in curves.items() if n not in named]
     entries: list[tuple[str, Line | Marks]] = []
     lines: list[Shape] = []
     for name, colour, dash in zip(named, COLOURS, DASHES, strict=False):
@@ -163,10 +172,23 @@ def unit_square(
     return width, bottom - 6, [*shapes, *others, guide, *lines, *keys]
 
 
-def costs(ratios: Any, lines: Sequence[CostLine], stated: float) -> Layout:
+def _coarse(x: Scale, y: Scale, xs: Any, ys: Any) -> list[Point]:
+    """Return whole pixels without the inside of level runs. Grey curves are most of a big page."""
+    across, down = x(xs).round(), y(ys).round()
+    kept = np.ones(len(down), dtype=bool)
+    kept[1:-1] = (down[1:-1] != down[:-2]) | (down[1:-1] != down[2:])
+    return list(zip(across[kept].tolist(), down[kept].tolist(), strict=True))
+
+
+def costs(ratios: Any, lines: Sequence[CostLine], stated: float, narrow: bool) -> Layout:
     """Plot cost against the cost ratio, up to a little above what a trivial rule would cost."""
     ceiling = np.min([line.cost for line in lines if line.trivial], axis=0).max()
-    x = Scale([stated * 4.0**power for power in range(-2, 3)], 62, 522, log=True)
+    x = Scale(
+        [stated * 4.0**power for power in range(-2, 3)],
+        62,
+        _NARROW - 20 if narrow else 522,
+        log=True,
+    )
     y = Scale(round_ticks(0, 1.1 * ceiling), 310, 26)
     shapes = frame(x, y, "Cost of a miss, in false alarms", "Expected cost a row")
     shapes.append(Line([(x(stated), y.start), (x(stated), y.end - 6)], MUTED))
@@ -188,6 +210,9 @@ def costs(ratios: Any, lines: Sequence[CostLine], stated: float) -> Layout:
         entries.append((line.name, stroke if line.trivial else marks))
     if others:
         entries.append(("never the cheapest", Line((), FAINT)))
+    if narrow:
+        keys, bottom = legend(entries, x.start, y.start + 54, _NARROW)
+        return _NARROW, bottom, [*shapes, *front, *keys]
     right = x.end + 60 + _wrapped([name for name, _ in entries])[1]
     keys, bottom = legend(entries, x.end + 22, y.end + 6, right)
     return right, max(y.start + 42, bottom), [*shapes, *front, *keys]

@@ -86,6 +86,10 @@ def _view(found: Findings, known: list[str]) -> dict[str, Any]:
     }
 
 
+def _suffix(path: Path) -> str:
+    return "." + path.name.lower().rpartition(".")[2]
+
+
 def _absent(name: str) -> InputError:
     needs = _NEEDS.get(name, "two methods that could be tested against each other")
     return InputError(f"These results have no '{name}', which needs {needs}.")
@@ -94,12 +98,12 @@ def _absent(name: str) -> InputError:
 def write_table(name: str, result: Result, path: Path) -> None:
     if (table := _TABLES[name](Findings(result))) is None:
         raise _absent(name)
-    path.write_text(FORMATS[path.suffix.lower()](table), encoding="utf-8")
+    path.write_text(FORMATS[_suffix(path)](table), encoding="utf-8")
 
 
 def write_document(result: Result, path: Path) -> None:
     """Write the verdict, the tables, the notices and the methods paragraph."""
-    found, suffix = Findings(result), path.suffix.lower()
+    found, suffix = Findings(result), _suffix(path)
     plain, heading = (latex, r"\section*{{{}}}") if suffix == ".tex" else (markdown, "## {}")
     parts = [heading.format("Verdict"), *map(plain, result.verdict())]
     for name, build in _TABLES.items():
@@ -130,7 +134,7 @@ def write_figure(name: str, result: Result, path: Path) -> None:
     drawings = _drawings(Findings(result), name)
     if (first := next(drawings, None)) is None:
         raise _absent(name or "leaderboard")
-    if path.suffix.lower() == ".pdf":
+    if _suffix(path) == ".pdf":
         from imbbench_reports.pdf import write_pdf
 
         write_pdf([first, *drawings], path)

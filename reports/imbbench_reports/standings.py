@@ -13,6 +13,7 @@ _AGAINST = {
     "-": Cell(f"{MINUS} worse", style="loss word", key=-1),
     "=": Cell("= no evidence", style="word", key=0),
 }
+_TOO_FEW = {"=": Cell("= too few datasets", style="word", key=0)}
 
 
 def _with_best(values: Sequence[float], best: Callable[..., float], form: str = "") -> list[Cell]:
@@ -42,7 +43,8 @@ def leaderboard(found: Findings) -> Table:
     beside = [(found.interval, spans)] if set(spans) != {NONE} else []
     if found.pairs:
         pairs = [found.pairs.get((name, found.subject)) for name in found.order]
-        marks = [_AGAINST[pair["verdict"]] if pair else NONE for pair in pairs]
+        words = _AGAINST | _TOO_FEW if result.datasets_needed else _AGAINST
+        marks = [words[pair["verdict"]] if pair else Cell("", style="none") for pair in pairs]
         beside.append((f"Against {found.subject}", marks))
         caption += f" Verdicts: {found.test_in_words}."
     columns[3:3] = beside
@@ -78,22 +80,25 @@ def scores(found: Findings) -> Table:
 def breakdown(found: Findings) -> Table | None:
     if len(found.order) < 2 or not found.across:
         return None
-    header = ["Method", "All datasets"]
+    header, levels = ["Method", "All"], ["", ""]
+    sizes = [Cell("Datasets"), number(len(found.result.ranks()), ",")]
     columns = [
         [Cell(name) for name in found.order],
         _with_best([row["mean_rank"] for row in found.board], min, ".2f"),
     ]
     for (measure, level, n), rows in groupby(records(found.result.breakdown()), _level):
         ranks = {row["method"]: row["mean_rank"] for row in rows}
-        header.append(f"{DIFFICULTY.get(measure, measure)}: {level}, n = {n}")
+        header.append(DIFFICULTY.get(measure, measure))
+        levels.append(level)
+        sizes.append(number(n, ","))
         cells = _with_best([ranks[name] for name in found.order], min, ".2f")
         columns.append([cell._replace(style="win") if cell.bold else cell for cell in cells])
     caption = (
-        f"Mean rank by {found.result.metric} on the n datasets of each kind, with the best in "
+        f"Mean rank by {found.result.metric} on the datasets of each kind, with the best in "
         "bold. These ranks describe; they are not tested."
     )
-    rows_of_cells = list(zip(*columns, strict=True))
-    return Table("breakdown", caption, header, rows_of_cells) if len(columns) > 2 else None
+    table = Table("breakdown", caption, header, list(zip(*columns, strict=True)), [sizes], levels)
+    return table if len(columns) > 2 else None
 
 
 def _level(row: Row) -> tuple[str, str, int]:

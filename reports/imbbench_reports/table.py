@@ -8,11 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from html import escape
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from imbbench_reports.text import MISSING, latex, markdown, score, spreadsheet, visible
+
+_HEADING_PART = re.compile(r"[^+:,]{1,12}(?:[+:,]+|\Z)|[^+:,-]{0,24}[+:,-]+|.{1,24}", re.DOTALL)
 
 
 class Cell(NamedTuple):
@@ -35,13 +38,22 @@ NONE = Cell(MISSING, style="none")
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of cells under a header. The first cell names its row, and ``name`` the saved file."""
+    """Rows of cells under a header. The first cell names its row, and ``name`` the saved file.
+
+    ``subheader`` has a second line for each heading, or is empty.
+    """
 
     name: str
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     footer: Sequence[Sequence[Cell]] = ()
+    subheader: Sequence[str] = ()
+
+    @property
+    def headings(self) -> list[Cell]:
+        lines = zip_longest(self.header, self.subheader, fillvalue="")
+        return [Cell(name, below=below) for name, below in lines]
 
     @cached_property
     def is_text(self) -> list[bool]:
@@ -70,8 +82,8 @@ def span(low: float, high: float) -> Cell:
 def to_html(table: Table) -> Markup:
     aligned = [' class="text"' if is_text else "" for is_text in table.is_text]
     head = "".join(
-        f'<th scope="col"{align}><button type="button">{_html(name)}</button></th>'
-        for name, align in zip(table.header, aligned, strict=True)
+        f'<th scope="col"{align}><button type="button">{_html_heading(heading)}</button></th>'
+        for heading, align in zip(table.headings, aligned, strict=True)
     )
     body, foot = (
         "".join(
@@ -90,6 +102,13 @@ def to_html(table: Table) -> Markup:
 @lru_cache(maxsize=4096)
 def _html(text: str) -> str:
     return escape(visible(text))
+
+
+def _html_heading(heading: Cell) -> str:
+    """Let a method's name break between its steps, and at a hyphen only if a step is long."""
+    words = (_HEADING_PART.findall(word) for word in heading.text.split(" "))
+    text = " ".join("".join(f"<span>{_html(part)}</span>" for part in word) for word in words)
+    return text + (f"<small>{_html(heading.below)}</small>" if heading.below else "")
 
 
 def _html_cell(cell: Cell, align: str) -> str:
@@ -122,7 +141,7 @@ def to_latex(table: Table) -> str:
         f"% {visible(table.caption)}",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        line([Cell(name) for name in table.header]),
+        line(table.headings),
         r"\midrule",
         *map(line, table.rows),
         *([r"\midrule", *map(line, table.footer)] if table.footer else []),
@@ -138,7 +157,7 @@ def to_markdown(table: Table) -> str:
         return f"**{plain}**" if cell.bold else plain
 
     lines = [
-        [markdown(name) for name in table.header],
+        [text(heading) for heading in table.headings],
         [":--" if is_text else "--:" for is_text in table.is_text],
         *([text(cell) for cell in row] for row in (*table.rows, *table.footer)),
     ]
@@ -155,7 +174,7 @@ def to_csv(table: Table) -> str:
 
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(spreadsheet, table.header))
+    writer.writerow(map(text, table.headings))
     writer.writerows(map(text, row) for row in (*table.rows, *table.footer))
     return out.getvalue()
 

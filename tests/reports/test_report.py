@@ -1,0 +1,252 @@
+import csv
+import io
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from imbbench import InputError, Result
+from imbbench.registry import Registry
+from imbbench_reports import figures, significance, standings
+from imbbench_reports.drawing import COLOURS, Line, Marks, Text
+from imbbench_reports.findings import Findings
+from imbbench_reports.page import picture
+from imbbench_reports.pdf import to_figure
+from imbbench_reports.table import Cell, Table, number, to_csv, to_latex, to_markdown
+
+SCORES = pd.DataFrame(
+    {"a": np.arange(10.0) + 0.1 * (-1) ** np.arange(10), "b": np.arange(10.0)},
+    index=[f"d{i}" for i in range(10)],
+).assign(c=lambda frame: 1.1 * frame["b"] - 3)
+
+
+def cells(table):
+    """Return the cells by the names of their row and column."""
+    return {row[0].text: dict(zip(table.header, row, strict=True)) for row in table.rows}
+
+
+def text_of(result, path):
+    return result.write(path).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("lower", "mark", "sums"), [(False, "+", "55/0"), (True, "\u2212", "0/55")]
+)
+def test_the_matrix_reads_row_against_column(lower, mark, sums):
+    found = Findings(Result.from_scores(SCORES, lower_is_better=lower))
+    matrix = cells(significance.matrix(found))
+    # Ten wins of ten give p = 2 / 2^10, and Holm's correction multiplies that by three.
+    assert (matrix["a"]["c"].text, matrix["a"]["c"].below) == (f"{mark} (0.006)", sums)
+    assert matrix["c"]["a"].text[0] == {"+": "\u2212", "\u2212": "+"}[mark]
+    assert matrix["c"]["a"].below.split("/") == sums.split("/")[::-1]
+    assert matrix["a"]["b"].text[0] == "="
+
+
+@pytest.mark.parametrize(("lower", "best"), [(False, "a"), (True, "c")])
+def test_the_best_is_bold_in_either_direction(lower, best):
+    table = standings.scores(Findings(Result.from_scores(SCORES, lower_is_better=lower)))
+    assert [name for name, cell in cells(table)["d0"].items() if cell.bold] == [best]
+
+
+def test_each_metric_is_bold_by_its_own_direction(make_result):
+    result = make_result()
+    board, rows = result.leaderboard(), cells(standings.leaderboard(Findings(result)))
+    for metric, best in ("gmean", board["gmean"].max()), ("fpr", board["fpr"].min()):
+        assert [row[metric].value for row in rows.values() if row[metric].bold] == [best]
+
+
+def test_a_control_is_the_subject_of_every_table():
+    found = Findings(Result.from_scores(SCORES, control="c"))
+    assert cells(standings.leaderboard(found))["a"]["Against c"].text == "+ better"
+    assert list(significance.matrix(found).header) == ["Method", "c"]
+    effect = cells(significance.effects(found))["b"]
+    assert effect["Mean difference"].value == pytest.approx((SCORES["c"] - SCORES["b"]).mean())
+    assert (effect["Wins"].value, effect["Losses"].value) == (0, 10)
+    assert cells(significance.bayesian(found))["b"]["P(worse)"].value > 0.99
+
+
+def test_bars_come_from_the_test_that_was_used():
+    def joined(**options):
+        result = Result.from_scores(SCORES.assign(b=SCORES["a"] - 0.01), **options)
+        shapes = figures.critical_difference(Findings(result)).shapes
+        return [len(shape.points) for shape in shapes if isinstance(shape, Marks)], shapes
+
+    # Wilcoxon's test tells all three apart; ranks one apart are within Nemenyi's difference.
+    assert joined()[0] == []
+    sizes, shapes = joined(correction="nemenyi")
+    assert sizes == [2, 2]
+    assert "CD = 1.05" in [shape.text for shape in shapes if isinstance(shape, Text)]
+
+
+def test_too_few_datasets_bring_the_tests_on_each(make_result):
+    result = make_result(3, 4)
+    table, subject = cells(significance.by_dataset(Findings(result))), Findings(result).subject
+    pairs = result.pairwise(by="dataset").query("a == @subject")
+    assert len(pairs) == 9
+    for pair in pairs.itertuples():
+        assert table[pair.b][pair.dataset].text[0] == pair.verdict.replace("-", "\u2212")
+    assert significance.by_dataset(Findings(make_result(12, 3))) is None
+
+
+def test_changed_verdicts_and_leaks_are_shown(make_result):
+    families = {name: "x" if name > "d4" else "y" for name in SCORES.index}
+    table = significance.families(Findings(Result.from_scores(SCORES, families=families)))
+    assert sorted((row[0].text, row[2].text[0], row[3].text[0]) for row in table.rows) == [
+        ("a", "+", "="),
+        ("b", "+", "="),
+    ]
+    leaks = significance.sanity(Findings(make_result(sanity=True)))
+    assert cells(leaks)["method0"]["Check"].text == "beats chance"
+
+
+def test_a_cost_brings_the_decision(make_result, tmp_path):
+    result = make_result(1, 4, ["cost:fn=5:fp=1"], rows=600)
+    page, decision = text_of(result, tmp_path / "report.html"), result.decision
+    tiles = dict(re.findall(r"<dt>(.*?)</dt><dd>(.*?)<small>", page))
+    negatives, positives = result.datasets()["counts"][0]
+    assert tiles["Recommended"] == decision.method
+    assert tiles["Expected cost a row"] == f"{decision.cost:.3f}"
+    assert tiles["Corrected for selection"] == f"{result.selection_corrected.score:.3f}"
+    assert tiles["Cost to flag nobody"] == f"{5 * positives / 600:.3f}"
+    assert tiles["Cost to flag everybody"] == f"{negatives / 600:.3f}"
+    drawing = figures.cost_ratio(Findings(result))
+    lines = [shape for shape in drawing.shapes if isinstance(shape, Line)]
+    assert {line.name for line in lines} >= {"flag nobody", "flag everybody", decision.method}
+    assert all(0 <= y <= drawing.height for line in lines for _, y in line.points)
+
+
+def test_curves_differ_by_more_than_colour(make_result):
+    found = Findings(make_result(1, 8))
+    drawn = figures.dataset_curves(found, found.datasets[0])
+    lines = {
+        kind: [shape for shape in drawing.shapes if isinstance(shape, Line) and shape.name]
+        for kind, drawing in drawn.items()
+    }
+    assert len({line.dash for line in lines["roc"] if line.colour in COLOURS}) == 5
+    assert {line.name for line in lines["roc"]} == set(found.order)
+    assert set(found.order) - {line.name for line in lines["calibration"]} == {"method2", "method5"}
+
+
+CASES = {
+    "one method": ({"datasets": 1, "methods": 1}, {"leaderboard", "set0-roc"}, {"pairwise"}),
+    "one dataset": ({"datasets": 1}, {"pairwise", "choices", "class-counts"}, {"omnibus"}),
+    "three classes": ({"classes": "xyz", "metrics": ["gmean"]}, {"set0-calibration"}, set()),
+    "three classes, a cost": (
+        {"datasets": 1, "classes": "xyz", "metrics": ["cost"]},
+        {"leaderboard"},
+        {"cost-ratio"},
+    ),
+    "all failed": ({"failing": lambda *_: True}, {"failures"}, {"pairwise", "set0-roc"}),
+    "all failed on the one dataset": (
+        {"datasets": 1, "failing": lambda *_: True, "metrics": ["cost"]},
+        {"failures"},
+        {"pairwise"},
+    ),
+    "one dataset failed": ({"failing": lambda d, _: d == "set0"}, {"set1-roc"}, {"set0-roc"}),
+    "one method failed": ({"failing": lambda _, m: m == "method0"}, {"pairwise"}, set()),
+    "no probabilities": ({"metrics": ["brier", "gmean"]}, {"failures", "pairwise"}, set()),
+    "t-test": ({"test": "t", "control": "method1"}, {"effects", "critical-difference"}, set()),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_report_has_the_parts_that_apply(make_result, tmp_path, case):
+    options, present, absent = CASES[case]
+    result = make_result(**options)
+    page = text_of(result, tmp_path / "report.html")
+    parts = set(re.findall(r'data-name="(.*?)"', page))
+    assert present <= parts
+    assert not absent & parts
+    assert not re.search(r"\b(nan|None)\b", page)
+    assert "| Method |" in text_of(result, tmp_path / "report.md")
+
+
+@pytest.mark.parametrize("rows", [1, 10])
+def test_a_table_of_scores_has_no_parts_of_a_run(tmp_path, rows):
+    page = text_of(Result.from_scores(SCORES[:rows]), tmp_path / "report.html")
+    assert 'data-name="leaderboard"' in page
+    assert "Time (s)" not in page
+    assert 'id="data"' not in page
+
+
+def test_every_registered_ending_writes_its_format(make_result, tmp_path):
+    many, one = make_result(8, 3), make_result(1, 3, ["cost:fn=5"])
+    signs = {
+        "pdf": b"%PDF",
+        "svg": b"<svg ",
+        "html": b"<!doctype",
+        "md": b"| :--",
+        "tex": b"toprule",
+    }
+    ends = [entry.name for entry in Registry().entries("reporter")]
+    assert {"leaderboard.md", "leaderboard.tex", ".html", ".pdf", ".svg"} <= set(ends)
+    for end in ends:
+        across = end.startswith(("critical", "omnibus", "breakdown"))
+        path = (many if across else one).write(tmp_path / f"my-{end}")
+        assert signs[end.rpartition(".")[2]] in path.read_bytes()
+    assert all(line[0] == "|" for line in text_of(one, tmp_path / "leaderboard.md").splitlines())
+    assert b"/Count 5 " in (tmp_path / "my-.pdf").read_bytes()
+    with pytest.raises(InputError, match="two datasets"):
+        one.write(tmp_path / "critical-difference.pdf")
+
+
+def test_names_stay_text_in_figures(make_result, tmp_path, awkward_names):
+    result = make_result(2, [*awkward_names, "bell\a"])
+    for name in "leaderboard.svg", "critical-difference.svg":
+        drawn = ElementTree.parse(result.write(tmp_path / name)).getroot()
+        assert {*awkward_names, "bell\\x07"} <= set(drawn.itertext())
+    texts = to_figure(figures.leaderboard(Findings(result))).texts
+    assert set(awkward_names) <= {text.get_text() for text in texts if not text.get_parse_math()}
+
+
+def test_a_matplotlib_figure_becomes_inline_svg(make_result, awkward_names):
+    figure = to_figure(figures.leaderboard(Findings(make_result(2, awkward_names))))
+    svg = picture("name", "caption", figure).svg
+    assert svg.startswith("<svg")
+    assert set(awkward_names) <= set(ElementTree.fromstring(str(svg)).itertext())
+
+
+def test_names_stay_text_in_markdown(awkward_names):
+    names = [*awkward_names, "*a* [b](c) `d` ~~e~~ &lt;"]
+    table = Table("t", "", ["name"], [[Cell(name)] for name in names])
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(to_markdown(table))
+    parsed = [child for token in tokens for child in token.children or ()]
+    assert [(child.type, child.content) for child in parsed[1:]] == [("text", n) for n in names]
+
+
+def test_names_stay_text_in_latex():
+    names = ["a_b & 50%", "$x$", "[1]", "a--b", "\\input{x}~^", "<b>"]
+    table = Table("t", "x\n\\y", ["n", "v"], [[Cell(n), number(-0.5, bold=True)] for n in names])
+    lines = to_latex(table).splitlines()
+    assert lines[:2] == [r"% x\n\y", r"\begin{tabular}{lr}"]
+    assert [line.removesuffix(r" & \textbf{$-$0.500} \\") for line in lines[5:-2]] == [
+        r"a\_b \& 50\%",
+        r"\$x\$",
+        "{[}1]",
+        "a-{}-b",
+        r"\textbackslash{}input\{x\}\textasciitilde{}\textasciicircum{}",
+        r"\textless{}b\textgreater{}",
+    ]
+
+
+def test_a_spreadsheet_gets_no_formula_and_full_numbers():
+    table = Table("t", "", ["@n", "v"], [[Cell(n), number(-1 / 3)] for n in ("=1+1", " +1", "a,b")])
+    rows = list(csv.reader(io.StringIO(to_csv(table))))
+    assert [row[0] for row in rows] == ["'@n", "'=1+1", "' +1", "a,b"]
+    assert float(rows[1][1]) == pytest.approx(-1 / 3, abs=1e-14)
+
+
+def test_profile_prints_and_writes_the_measures(run_main, tmp_path):
+    from imbbench import load_dataset
+    from imbbench.data.difficulty import measure
+
+    done = run_main("profile", "zoo-3", "glass2", "--out", "there")
+    written = pd.read_csv(tmp_path / "there" / "profile.csv", index_col="dataset")
+    expected = measure(load_dataset("glass2"))
+    assert written.loc["glass2", list(expected)].to_dict() == pytest.approx(expected)
+    assert written.loc["zoo-3", "minority_rows"] == 5
+    assert f"{expected['overlap']:.2f}" in done.stdout.splitlines()[2].split()
+    assert run_main("profile", "no-such-set").returncode == 2
