@@ -13,7 +13,7 @@ from imbbench.data.numbers import is_gap, is_number
 from imbbench.data.options import DataOptions
 from imbbench.data.readers import read_table
 from imbbench.data.table import Table, listed, name_key
-from imbbench.data.text import as_text
+from imbbench.data.text import as_text, categories
 from imbbench.errors import InputError
 
 _DATASET = re.compile(r"(data ?-?sets?|task|problem)( ?(name|id))?|data|name|id|no\.?|#")
@@ -73,7 +73,7 @@ def read_scores(
         columns = [columns[0] if metric is None else table.find(metric, "--metric")]
         metric = _unguarded(columns[0])
     scores = _numbers(table, columns, options).set_axis(datasets.tolist())
-    if method and columns:
+    if method:
         scores = _widen(scores.iloc[:, 0], _labels(table, method))
     families = as_text(table.frame[family]).fillna("").tolist() if family else []
     by_dataset = dict(zip(datasets, families, strict=False))
@@ -91,11 +91,13 @@ def _naming_columns(table: Table, columns: Sequence[str]) -> list[str]:
     headed = [name for name in columns if _DATASET.fullmatch(name_key(name))]
     if headed:
         return sorted(headed, key=lambda name: name not in worded)
+    if mostly := [
+        name for name in worded if 2 * sum(map(_is_word, cells[name])) > len(cells[name])
+    ]:
+        return mostly[:1]
     if not columns or cells[columns[0]].empty:
         return []
     first, *others = columns
-    if 2 * sum(map(_is_word, cells[first])) > len(cells[first]):
-        return [first]
     whole = {name: cells[name].str.fullmatch("[0-9]+").all() for name in columns}
     if whole[first] and cells[first].is_unique and not all(whole[name] for name in others):
         raise InputError(
@@ -133,6 +135,8 @@ def _row_labels(table: Table, path: Path, options: DataOptions) -> "pd.Series[st
 
 
 def _numbers(table: Table, columns: Sequence[str], options: DataOptions) -> pd.DataFrame:
+    if table.frame.empty or not columns:
+        raise InputError("The table has no scores. Give a number for each dataset and method.")
     for name in columns:
         text = as_text(table.frame[name], options.missing).dropna()
         odd = text[[_is_word(cell) or "inf" in cell.lower() for cell in text]]
@@ -146,14 +150,19 @@ def _numbers(table: Table, columns: Sequence[str], options: DataOptions) -> pd.D
 
 
 def _widen(scores: "pd.Series[float]", methods: "pd.Series[str]") -> pd.DataFrame:
-    pairs = pd.MultiIndex.from_arrays([scores.index, methods])
+    # "SVM" and "svm" are one name, unless a dataset has a score for each.
+    names = [pd.Series(scores.index), methods]
+    pairs = pd.MultiIndex.from_arrays([categories(one, merge=True)[0].astype(str) for one in names])
+    if pairs.has_duplicates:
+        pairs = pd.MultiIndex.from_arrays(names)
     if pairs.has_duplicates:
         dataset, method = pairs[pairs.duplicated()][0]
         raise InputError(
             f"'{method}' has several scores on '{dataset}'. Average them first: the folds of one "
             "dataset are not independent, and must not be tested as if they were datasets."
         )
-    return scores.set_axis(pairs).unstack().loc[scores.index.unique(), methods.unique().tolist()]
+    wide = scores.set_axis(pairs).unstack()
+    return wide.reindex(index=pairs.unique(0), columns=pairs.unique(1))
 
 
 def _unguarded(text: str) -> str:

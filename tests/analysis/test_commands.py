@@ -60,6 +60,7 @@ def test_stats_writes_its_files_and_leaves_the_input_alone(run_main, tmp_path):
             [],
         ),
         (LONG, ["--metric", "gmean"]),
+        (LONG.replace("pima,svm", "pima,SVM"), ["--drop", "auc"]),
     ],
 )
 def test_tables_as_people_save_them_give_the_same_scores(stats, text, args):
@@ -75,6 +76,7 @@ def test_tables_as_people_save_them_give_the_same_scores(stats, text, args):
     [
         (CLEAN.replace("0.75", "0.75 ± 0.02"), "'0.75 ± 0.02' (line 3)"),
         (CLEAN.replace("0.75", "inf"), "finite"),
+        ("dataset,svm,tree\n", "no scores"),
         (CLEAN + "pima,0.1,0.2\n", "'pima' appears twice"),
         (CLEAN + ",0.1,0.2\n", "no name on line 5"),
         (LONG + "pima,svm,1,0.7\n", "several scores"),
