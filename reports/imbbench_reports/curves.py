@@ -19,7 +19,7 @@ FEWEST_IN_BIN = 20
 
 
 def ranking_curves(fold: NDArray[np.int64], positive: Mask, score: Floats) -> tuple[Curve, Curve]:
-    """Return the mean ROC curve and the mean precision-recall curve. Every fold has both classes."""
+    """Return the mean ROC and precision-recall curves. Every fold has both classes."""
     order = np.lexsort((-score, fold))
     fold, positive, score = fold[order], positive[order], score[order]
     opens = np.concatenate([[True], fold[1:] != fold[:-1]])
@@ -28,7 +28,7 @@ def ranking_curves(fold: NDArray[np.int64], positive: Mask, score: Floats) -> tu
     # A threshold can fall only after the last of a run of tied scores.
     cut = np.flatnonzero(np.concatenate([opens[1:] | (score[1:] != score[:-1]), [True]]))
     of = fold[cut]
-    hits = found[cut] - (found - positive)[starts][of]
+    hits: NDArray[np.int64] = found[cut] - (found - positive)[starts][of]
     flagged = cut + 1 - starts[of]
     positives = np.bincount(fold, weights=positive)
     negatives = np.bincount(fold) - positives

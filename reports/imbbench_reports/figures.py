@@ -55,7 +55,7 @@ def critical_difference(found: Findings) -> Drawing | None:
     if result.options.control is None:
         caption += " A bar joins neighbours with no significant difference between any two"
     else:
-        caption += f" The dots on the bar are {found.subject} and those that do not differ from it"
+        caption += f" The dots on the bar are {found.subject} and the methods not told apart from it"
     caption += f" ({found.test_in_words})."
     if result.datasets_needed:
         caption += f" No difference can be significant on fewer than {result.datasets_needed}."
@@ -83,7 +83,7 @@ def cost_ratio(found: Findings) -> Drawing | None:
 
 
 def dataset_curves(found: Findings, facts: Row) -> dict[str, Drawing]:
-    """Return the curves of one dataset. Of several classes, the smallest stands against the rest."""
+    """Return the curves of one dataset. Of many classes, the smallest stands against the rest."""
     if "classes" not in facts:
         return {}
     name, classes = facts["dataset"], facts["classes"]

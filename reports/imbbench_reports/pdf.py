@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.backends.backend_pdf import PdfPages
@@ -20,7 +21,7 @@ _ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
 
 def write_pdf(drawings: Iterable[Drawing], path: Path) -> None:
     """Write a page for each drawing, with TrueType fonts, which journals ask for."""
-    style = {"pdf.fonttype": 42, "font.family": "DejaVu Sans", "savefig.bbox": "standard"}
+    style: Any = {"pdf.fonttype": 42, "font.family": "DejaVu Sans", "savefig.bbox": "standard"}
     with mpl.rc_context(style), PdfPages(path, metadata={"CreationDate": None}) as pages:
         for drawing in drawings:
             pages.savefig(to_figure(drawing))
@@ -61,7 +62,7 @@ def _write(figure: Figure, text: Text, pixels: Transform) -> None:
 
 def _line(line: Line) -> Line2D:
     # matplotlib measures dashes in line widths.
-    dashes = (0, [length / line.width for length in line.dash]) if line.dash else "-"
+    dashes = (0, [length / line.width for length in line.dash]) if line.dash else None
     width = line.width * _POINTS_A_PIXEL
     return Line2D(
         [], [], linewidth=width, linestyle=dashes, color=line.colour, solid_capstyle="butt"
@@ -70,12 +71,13 @@ def _line(line: Line) -> Line2D:
 
 def _marks(marks: Marks) -> Line2D:
     corners = [(x, -y) for x, y in SHAPES[marks.shape]]
+    marker: Any = [*corners, corners[0]] if corners else "o"
     reach = max((abs(value) for corner in corners for value in corner), default=1)
     return Line2D(
         [],
         [],
         linestyle="none",
-        marker=[*corners, corners[0]] if corners else "o",
+        marker=marker,
         markersize=2 * marks.radius * reach * _POINTS_A_PIXEL,
         markerfacecolor="white" if marks.hollow else marks.colour,
         markeredgecolor=marks.colour,

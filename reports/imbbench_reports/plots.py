@@ -12,6 +12,7 @@ from imbbench_reports.drawing import (
     COLOURS,
     DASHES,
     FAINT,
+    GRID,
     INK,
     MUTED,
     SHAPES,
@@ -73,6 +74,7 @@ def intervals(estimates: Sequence[Estimate], label: str, narrow: bool) -> Layout
     for estimate, lines in zip(estimates, labels, strict=True):
         height = 7 + _TEXT_LINE * len(lines)
         y, colour = bottom + height / 2, COLOURS[0] if estimate.filled else MUTED
+        shapes.append(Line([(x.start - 6, y), (x.end, y)], GRID, dash=(1, 2)))
         if math.isfinite(estimate.low) and math.isfinite(estimate.high):
             shapes.append(Line([(x(estimate.low), y), (x(estimate.high), y)], colour, 1.5))
         shapes.append(Marks([(x(estimate.value), y)], colour, radius=4, hollow=not estimate.filled))
@@ -91,12 +93,12 @@ def critical_difference(
 ) -> Layout:
     """Draw Demšar's diagram: methods hang from their mean ranks, and a bar joins each group."""
     names = sorted(ranks, key=ranks.__getitem__)
-    half = 0 if narrow else math.ceil(len(names) / 2)
+    half = len(names) if narrow else math.ceil(len(names) / 2)
     last = max(len(names), math.ceil(ranks[names[-1]]), math.ceil(1 + (difference or 0)))
-    left, left_width = _wrapped(names[:half])
-    right, right_width = _wrapped(names[half:][::-1], narrow)
-    start = 12 if narrow else left_width + 56
-    end = _NARROW - 56 - right_width if narrow else start + min(520, 220 + 24 * last)
+    left, left_width = _wrapped(names[:half], narrow)
+    right, right_width = _wrapped(names[half:][::-1])
+    start = left_width + 56
+    end = _NARROW - 12 if narrow else start + min(520, 220 + 24 * last)
     x = Scale((1, last), start, end)
     shapes: list[Shape] = [Text((x.start + x.end) / 2, 10, "Mean rank", "middle", colour=MUTED)]
     axis = 44.0
@@ -127,7 +129,7 @@ def critical_difference(
             shapes += _label(edge + 50 * outward, middle, lines, "start" if outward > 0 else "end")
             y += height
         bottom = max(bottom, y)
-    return x.end + 56 + right_width, bottom + 6, shapes + bars
+    return _NARROW if narrow else x.end + 56 + right_width, bottom + 6, shapes + bars
 
 
 def _bars(groups: Sequence[Sequence[float]], top: float) -> tuple[list[Shape], float]:

@@ -26,14 +26,12 @@ _MARKS = {
 _HEADINGS = {
     "dataset": "Dataset",
     "rows": "Rows",
-    "features": "Features",
     "minority": "Minority",
     "minority_rows": "Minority rows",
     **DIFFICULTY,
     "cluster_sizes": "Cluster sizes",
-    "rows_examined": "Rows examined",
 }
-_MOST_CLUSTERS = 5
+_MOST_CLUSTERS = 4
 
 
 def write_profile(rows: Sequence[Mapping[str, Any]], planes: Sequence[Plane], out: Path) -> Path:
@@ -41,9 +39,11 @@ def write_profile(rows: Sequence[Mapping[str, Any]], planes: Sequence[Plane], ou
     keys = list(rows[0])
     cells = [[_cell(row[key]) for key in keys] for row in rows]
     (out / "profile.csv").write_text(to_csv(Table("profile", "", keys, cells)), encoding="utf-8")
-    shown = [[_cell(row[key], _MOST_CLUSTERS) for key in keys] for row in rows]
+    shown = [[_cell(row[key], _MOST_CLUSTERS) for key in _HEADINGS] for row in rows]
     caption = "Safe, borderline, rare, outlier and small disjuncts are shares of the minority."
-    measures = Table("profile", caption, [_HEADINGS[key] for key in keys], shown)
+    if sampled := [row["dataset"] for row in rows if row["rows_examined"] < row["rows"]]:
+        caption += f" Measured on a sample of the rows: {', '.join(sampled)}."
+    measures = Table("profile", caption, list(_HEADINGS.values()), shown)
     maps = [_map(row, *plane) for row, plane in zip(rows, planes, strict=True)]
     write_page("profile.html", out / "profile.html", measures=measures, maps=maps)
     return out / "profile.html"

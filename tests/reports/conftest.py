@@ -30,7 +30,7 @@ def made_up_dataset(name, rng, rows, classes, family):
 
 
 def made_up_folds(data, place, skill, rng):
-    """Of every three methods, one resamples, one tunes a threshold, and one has no probabilities."""
+    """Of every three methods, one resamples, one sets a threshold and one has no probabilities."""
     k, counts = len(data.classes), np.bincount(data.y)
     signal = skill * np.eye(k)[data.y] + rng.normal(size=(len(data.y), k))
     odds = np.exp(skill * signal) * (counts if place % 3 == 1 else 1)

@@ -83,8 +83,9 @@ def test_bars_come_from_the_test_that_was_used():
 
 def test_too_few_datasets_bring_the_tests_on_each(make_result):
     result = make_result(3, 4)
-    table, subject = cells(significance.by_dataset(Findings(result))), Findings(result).subject
-    pairs = result.pairwise(by="dataset").query("a == @subject")
+    table = cells(significance.by_dataset(Findings(result)))
+    pairs = result.pairwise(by="dataset")
+    pairs = pairs[pairs["a"] == result.leaderboard()["method"][0]]
     assert len(pairs) == 9
     for pair in pairs.itertuples():
         assert table[pair.b][pair.dataset].text[0] == pair.verdict.replace("-", "\u2212")
