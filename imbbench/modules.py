@@ -6,6 +6,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
@@ -18,6 +19,7 @@ from imbbench.errors import InputError
 FILE_PREFIX = "_imbbench_file_"
 # Known by their versions alone: their source is never followed.
 LIBRARIES = frozenset({"imbbench", "imblearn", "numpy", "pandas", "scipy", "sklearn"})
+_OWN_PACKAGES = frozenset({"imbbench", "imbbench_datasets", "imbbench_plugins", "imbbench_reports"})
 
 
 @dataclass
@@ -73,7 +75,8 @@ class FileLoader:
         # Cached bytecode is matched by size and whole seconds, so it could hide a quick edit.
         was, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
-            exec(code, vars(module))
+            with redirect_stdout(sys.stderr):
+                exec(code, vars(module))
         finally:
             sys.dont_write_bytecode = was
         return module
@@ -123,6 +126,11 @@ def is_installed(path: Path) -> bool:
     """Tell whether a file belongs to Python or to an installed distribution."""
     in_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return in_packages or path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def is_users(module: str, path: Path) -> bool:
+    """Tell whether a module is the user's own code: neither installed nor a part of imbbench."""
+    return module.partition(".")[0] not in _OWN_PACKAGES and not is_installed(path)
 
 
 def _locate(name: str) -> ModuleSpec | None:

@@ -33,6 +33,8 @@ _UNTYPEABLE = re.compile(r"[+:,\[\]]|^\s|\s$|^$")
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _DATA_ARGUMENTS = {"cost strategy": 1, "metric": 2, "reporter": 2}
 
+Files = str | Path | Iterable[str | Path]
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -78,10 +80,11 @@ class Registry:
     for by name, so it raises unless ``strict`` is off.
     """
 
-    def __init__(self, files: Iterable[str | Path] = (), *, strict: bool = True) -> None:
+    def __init__(self, files: Files = (), *, strict: bool = True) -> None:
         self.problems: list[str] = []
         self.loader = FileLoader()
-        self.files = list(dict.fromkeys(str(file) for file in files))
+        listed = [files] if isinstance(files, str | Path) else files
+        self.files = list(dict.fromkeys(map(str, listed)))
         self._entries: dict[tuple[str, str], list[Entry]] = {}
         self._manager = pluggy.PluginManager("imbbench")
         self._manager.add_hookspecs(hookspecs)

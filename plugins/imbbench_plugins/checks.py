@@ -62,3 +62,8 @@ def class_weights(w: Any, n_classes: int) -> Floats:
     if len(w) != n_classes or not sum(w):
         raise ValueError(f"w must list {n_classes} weights, the largest class first, not all 0")
     return np.asarray(w, dtype=np.float64) / float(sum(w))
+
+
+def one_weight_each(n_classes: int, w: Any = None, **_: Any) -> None:
+    """Require a ``w`` that suits the number of classes."""
+    class_weights(w, n_classes)

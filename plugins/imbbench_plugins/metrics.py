@@ -116,7 +116,7 @@ def cost(y_true: Labels, y_pred: Labels, fn: float = 1, fp: float = 1, matrix: A
 def _each_against_rest(
     area: Callable[[Floats, Floats], float], y_true: Labels, y_score: Floats
 ) -> float:
-    """Apply ``area`` to the counts of hits and false alarms at each distinct score, from the top."""
+    """Apply ``area`` to the hits and false alarms at each distinct score, from the top."""
     classes = [1] if y_score.ndim == 1 else np.unique(y_true).tolist()
     areas = []
     for label in classes:
@@ -153,14 +153,10 @@ def brier(y_true: Labels, y_proba: Floats) -> float:
     return float(((y_proba - truth) ** 2).sum() / len(y_true))
 
 
-def _one_weight_each(n_classes: int, w: Any = None) -> None:
-    checks.class_weights(w, n_classes)
-
-
 METRICS = {
     "gmean": gmean,
     "balanced-accuracy": balanced_accuracy,
-    "wca": describe(wca, check=_one_weight_each),
+    "wca": describe(wca, check=checks.one_weight_each),
     "accuracy": accuracy,
     "tpr": describe(tpr, binary_only=True),
     "tnr": describe(tnr, binary_only=True),

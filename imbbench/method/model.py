@@ -1,0 +1,88 @@
+"""A method trained on all the rows of a dataset, ready for new ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imbbench.data.dataset import Dataset
+from imbbench.data.loading import DataOptions, read_features
+from imbbench.data.splits import Rows
+from imbbench.method.design import Method
+from imbbench.method.encoding import Encoder, Features
+from imbbench.method.fitting import Fitted
+from imbbench.method.guard import guarded
+from imbbench.method.limits import check_fit
+from imbbench.method.prediction import Prediction
+from imbbench.method.split import Split
+from imbbench.method.stages import transform
+from imbbench.method.training import Trained, train
+
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """``columns`` gives each feature's categories, or False for a numeric one."""
+
+    method: str
+    classes: Sequence[str]
+    columns: Mapping[str, bool | Sequence[str]]
+    encoder: Encoder
+    transformers: Sequence[Any]
+    fitted: Fitted
+
+    def read(self, source: Any, options: DataOptions) -> tuple[pd.DataFrame, list[str]]:
+        """Return the features of a file or table, and notices of what training did not have."""
+        frame = read_features(source, self.columns, options)
+        notices = []
+        for name, known in self._nominal():
+            unseen = frame[name].notna() & ~frame[name].isin(known)
+            if unseen.any():
+                notices.append(
+                    f"'{name}' has a category that training did not, such as "
+                    f"'{frame[name][unseen].iloc[0]}', in {unseen.sum():,} of the rows. "
+                    "It counts as none of the known ones."
+                )
+        return frame, notices
+
+    def predict(self, frame: pd.DataFrame) -> Prediction:
+        """Predict the rows that :meth:`read` returned."""
+        features = Features.of(frame)
+        for codes, (name, known) in zip(features.codes.T, self._nominal(), strict=True):
+            places = pd.Index(known).get_indexer(frame[name].cat.categories)
+            # Missing cells have the code -1, which picks the last entry and stays -1.
+            codes[:] = np.append(np.where(places < 0, len(known), places), -1)[codes]
+        parts = []
+        for rows in np.array_split(np.arange(len(frame)), 1 + len(frame) // _ROWS_AT_ONCE):
+            X = self.encoder.encode(features, rows)
+            for transformer in self.transformers:
+                with guarded(type(transformer).__name__, self.fitted.seed):
+                    X = transform(transformer, X)
+            parts.append(vars(self.fitted.predict(X)).values())
+        outputs: Any = [
+            None if o[0] is None else np.concatenate(o) for o in zip(*parts, strict=True)
+        ]
+        return Prediction(*outputs)
+
+    def _nominal(self) -> list[tuple[str, Sequence[str]]]:
+        return [(n, known) for n, known in self.columns.items() if not isinstance(known, bool)]
+
+
+def fit_model(method: Method, dataset: Dataset, seed: int, scale: str) -> tuple[Model, Trained]:
+    """Tune and train a method on every row, as each fold of a comparison does on its own."""
+    features = Features.of(dataset.X)
+    check_fit(method, dataset, features)
+    rows = Rows(dataset.y, dataset.groups, dataset.times)
+    trained = train(method, Split(features, rows, np.arange(len(dataset.y)), None, seed, scale))
+    columns = {
+        str(name): kind.categories.tolist() if isinstance(kind, pd.CategoricalDtype) else False
+        for name, kind in dataset.X.dtypes.items()
+    }
+    data = trained.data
+    model = Model(
+        method.label, dataset.classes, columns, data.encoder, data.transformers, trained.fitted
+    )
+    return model, trained

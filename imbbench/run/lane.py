@@ -1,0 +1,160 @@
+"""One worker process, replaced whenever a task crashes it or runs too long."""
+
+import math
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import psutil
+from pebble import ProcessExpired, ProcessPool
+
+from imbbench.errors import InputError, explain
+from imbbench.modules import Sources, is_users
+from imbbench.run import worker
+from imbbench.run.job import Job, Outcome, Task
+from imbbench.run.record import Fold
+from imbbench.run.worker import Parcel
+
+_POLL_SECONDS = 0.25
+# Polls in which pebble may still report how a process ended.
+_GRACE_POLLS = 4
+_FORKING = threading.Lock()
+
+
+def pack(job: Job, sources: Sources) -> Parcel:
+    """Make a job ready to travel, with the source of the user's own modules."""
+    try:
+        pickled = cloudpickle.dumps(job)
+    except Exception as error:
+        raise InputError(
+            f"A method cannot be sent to a worker ({explain(error)}). Have it open files and "
+            "connections in fit, or run with --jobs 0."
+        ) from error
+    modules = [
+        (_relative_path(name, file), file.read_bytes())
+        for name, file in sources.files.items()
+        if is_users(name, file)
+    ]
+    return Parcel(pickled, modules)
+
+
+def _relative_path(module: str, file: Path) -> str:
+    *packages, last = module.split(".")
+    if file.stem == "__init__":
+        return "/".join([*packages, last, file.name])
+    return "/".join([*packages, f"{last}.py" if file.suffix == ".py" else file.name])
+
+
+class Lane:
+    """Runs tasks one at a time. ``too_slow`` is shared by lanes, to wait out a hang only once."""
+
+    def __init__(
+        self, work: Job | Parcel, context: Any, timeout: float, too_slow: set[tuple[int, int]]
+    ) -> None:
+        self._work, self._context, self._timeout = work, context, timeout
+        self._too_slow = too_slow
+        self._pool: ProcessPool | None = None
+        self._process: psutil.Process | None = None
+        self._closed = False
+
+    def run(self, batch: Sequence[Task]) -> Iterator[Outcome]:
+        """Yield each task's outcome. A crash or timeout is that task's failure alone."""
+        timed_out = (
+            f"it ran past the timeout of {self._timeout:g} s on a fold; raise --timeout if it is "
+            "only slow"
+        )
+        for task in batch:
+            if (task.problem, task.method) in self._too_slow:
+                yield Outcome(task, Fold(failure=timed_out))
+                continue
+            try:
+                outcome = self._attempt(task)
+            except TimeoutError:
+                self._too_slow.add((task.problem, task.method))
+                outcome = Outcome(task, Fold(failure=timed_out))
+                self.rest()
+            except (ProcessExpired, BrokenExecutor) as error:
+                outcome = Outcome(task, Fold(failure=_cause_of_death(error)))
+                self.rest()
+            if self._closed:
+                raise CancelledError
+            yield outcome
+
+    def close(self) -> None:
+        """Stop for good. It may be called from any thread."""
+        self._closed = True
+        self._kill()
+
+    def rest(self) -> None:
+        """End the process. The next task starts another."""
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            pool.stop()
+            self._kill()
+            pool.join()
+
+    def _kill(self) -> None:
+        if process := self._process:
+            with suppress(psutil.Error):
+                for member in (*process.children(recursive=True), process):
+                    with suppress(psutil.Error):
+                        member.kill()
+
+    def _attempt(self, task: Task) -> Outcome:
+        if self._pool is not None and not self._is_alive():
+            self.rest()
+        pool = self._pool or self._start()
+        limit = None if math.isinf(self._timeout) else self._timeout
+        future = self._wait(pool.schedule(worker.evaluate, [task], timeout=limit))
+        error = future.exception()
+        if error is None or isinstance(error, TimeoutError | ProcessExpired | BrokenExecutor):
+            outcome: Outcome = future.result()
+            return outcome
+        return Outcome(task, Fold(failure=f"it raised {explain(error)}"))
+
+    def _start(self) -> ProcessPool:
+        self._process = None
+        with _FORKING:
+            self._pool = ProcessPool(1, 0, worker.start, [self._work, os.getpid()], self._context)
+            ready = self._pool.schedule(worker.get_ready)
+        if error := self._wait(ready).exception():
+            raise InputError(
+                f"A worker could not load the methods ({explain(error)}). Install the same "
+                "packages wherever workers run, or run with --jobs 0."
+            )
+        self._process = psutil.Process(ready.result())
+        return self._pool
+
+    def _wait(self, future: Future[Any]) -> Future[Any]:
+        polls_since_death = 0
+        while not wait([future], _POLL_SECONDS).done:
+            if self._closed:
+                raise CancelledError
+            polls_since_death += self._process is not None and not self._is_alive()
+            if polls_since_death > _GRACE_POLLS:
+                # pebble takes an exit with status 0 for a worker's planned retirement.
+                raise ProcessExpired("exit", code=0)
+        return future
+
+    def _is_alive(self) -> bool:
+        try:
+            return self._process is not None and self._process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+
+def _cause_of_death(error: Exception) -> str:
+    code = getattr(error, "exitcode", None)
+    if code is None:
+        return "its worker process died"
+    if code >= 0:
+        return f"it ended its process, with exit status {code}"
+    name = next((known.name for known in signal.Signals if known == -code), f"signal {-code}")
+    hints = {"SIGSEGV": ", a segmentation fault", "SIGKILL": ", as happens when memory runs out"}
+    return f"it crashed its process with {name}{hints.get(name, '')}"

@@ -1,0 +1,74 @@
+"""Running tasks on this machine."""
+
+import multiprocessing
+import sys
+import threading
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
+
+from joblib import cpu_count
+from joblib.externals.loky.backend import get_context
+from threadpoolctl import threadpool_limits
+
+from imbbench.run.job import Evaluator, Job, Outcome, Task
+from imbbench.run.lane import Lane, pack
+from imbbench.run.plan import Plan, make_batches
+from imbbench.run.worker import Parcel
+
+# A forked worker starts at once and shares the data's memory. Elsewhere forking is unsafe.
+_CAN_FORK = sys.platform == "linux"
+
+
+def run_here(plan: Plan, tasks: Sequence[Task]) -> Generator[Outcome, None, None]:
+    """Run in this process, with no protection, so that a debugger works."""
+    evaluate = Evaluator(plan.job)
+    with threadpool_limits(1):
+        for batch in make_batches(plan.job, tasks, workers=1):
+            yield from map(evaluate, batch)
+
+
+def run_in_workers(plan: Plan, tasks: Sequence[Task]) -> Generator[Outcome, None, None]:
+    """Yield outcomes as they come. However the loop over them ends, no worker is left."""
+    workers = plan.settings.jobs or cpu_count()
+    batches: SimpleQueue[Sequence[Task]] = SimpleQueue()
+    for batch in make_batches(plan.job, tasks, workers):
+        batches.put(batch)
+    outcomes: SimpleQueue[Outcome | BaseException] = SimpleQueue()
+
+    def drive(lane: Lane) -> None:
+        try:
+            with suppress(Empty):
+                while True:
+                    for outcome in lane.run(batches.get_nowait()):
+                        outcomes.put(outcome)
+        except BaseException as error:
+            outcomes.put(error)
+        finally:
+            lane.rest()
+
+    with ExitStack() as stack:
+        work: Job | Parcel = plan.job
+        if not _CAN_FORK:
+            folder = Path(stack.enter_context(TemporaryDirectory()))
+            work = pack(plan.job, plan.fingerprints.sources).unpack(folder)
+        # Unlike "spawn", loky does not run the user's script again in each worker.
+        context = multiprocessing.get_context("fork") if _CAN_FORK else get_context("loky")
+        too_slow: set[tuple[int, int]] = set()
+        count = min(workers, batches.qsize())
+        lanes = [Lane(work, context, plan.settings.timeout, too_slow) for _ in range(count)]
+        threads = [threading.Thread(target=drive, args=(lane,), daemon=True) for lane in lanes]
+        try:
+            for thread in threads:
+                thread.start()
+            for _ in tasks:
+                if isinstance(outcome := outcomes.get(), BaseException):
+                    raise outcome
+                yield outcome
+        finally:
+            for lane in lanes:
+                lane.close()
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join()

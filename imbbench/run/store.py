@@ -1,0 +1,164 @@
+"""The results store: an SQLite file of JSON facts and raw arrays, with no pickles.
+
+Format version 1 has the tables ``folds``, ``datasets`` and ``comparisons``. A row has a ``key``,
+``facts`` (JSON), ``arrays`` (little-endian bytes, laid out as ``facts["arrays"]`` says) and a
+CRC-32 ``checksum`` of the three.
+"""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from imbbench.errors import InputError
+
+FILE_NAME = "results.sqlite"
+FORMAT_VERSION = 1
+
+_APPLICATION_ID = int.from_bytes(b"imbb")
+_TABLES = ("folds", "datasets", "comparisons")
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class DamagedRowError(sqlite3.DatabaseError):
+    """A row does not match its checksum, or one that is needed is missing."""
+
+
+class Store:
+    """Dictionaries of plain values and arrays, by table and key."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        # Damaged text is then caught by the checksum, and not by the decoder.
+        connection.text_factory = bytes
+
+    def put(self, table: str, key: str, values: Mapping[str, Any]) -> None:
+        arrays = {
+            name: value.astype(value.dtype.newbyteorder("<"), copy=False)
+            for name, value in values.items()
+            if isinstance(value, np.ndarray)
+        }
+        layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
+        plain = {name: value for name, value in values.items() if name not in arrays}
+        facts = json.dumps(plain | {"arrays": layout}, default=lambda value: value.item())
+        data = b"".join(array.tobytes() for array in arrays.values())
+        row = (key, facts, data, _checksum(key, facts.encode(), data))
+        self._connection.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", row)
+
+    def get(self, table: str, key: str) -> dict[str, Any] | None:
+        query = f"SELECT facts, arrays, checksum FROM {table} WHERE key = ?"
+        if (row := self._connection.execute(query, (key,)).fetchone()) is None:
+            return None
+        facts, data, checksum = row
+        whole = isinstance(facts, bytes) and isinstance(data, bytes)
+        if not whole or checksum != _checksum(key, facts, data):
+            raise DamagedRowError("a row does not match its checksum")
+        values: dict[str, Any] = json.loads(facts)
+        offset = 0
+        for name, kind, shape in values.pop("arrays"):
+            values[name] = np.frombuffer(data, kind, prod(shape), offset).reshape(shape)
+            offset += values[name].nbytes
+        return values
+
+
+def _checksum(key: str, facts: bytes, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(key.encode() + facts))
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. The claim ends with the process, however that ends."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"'{folder}' is a file. Give a folder as --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(
+            f"Another run is using '{folder}'. Wait for it to end, or choose another --out."
+        ) from error
+    with lock:
+        yield
+
+
+@contextmanager
+def writing(folder: Path | None) -> Iterator[Store]:
+    """Open or make the store of a claimed folder, or without one a store in memory."""
+    path = ":memory:" if folder is None else folder / FILE_NAME
+    with _explained(path), closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        is_new = _check(connection, path)
+        # Each fold is its own commit, which a killed process cannot undo, and none waits for disk.
+        connection.executescript("PRAGMA journal_mode = wal; PRAGMA synchronous = normal")
+        if is_new:
+            columns = "key TEXT PRIMARY KEY, facts TEXT, arrays BLOB, checksum INTEGER"
+            tables = "".join(f"CREATE TABLE {table} ({columns});" for table in _TABLES)
+            connection.executescript(
+                f"BEGIN; {tables} PRAGMA application_id = {_APPLICATION_ID};"
+                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
+            )
+        try:
+            yield Store(connection)
+        finally:
+            # At rest the store is one file, which opens from a folder that cannot be written.
+            with suppress(sqlite3.Error):
+                connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = delete")
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Store]:
+    """Open the store of a folder, or the store's own file, without changing it."""
+    path = folder if folder.is_file() else folder / FILE_NAME
+    missing = InputError(
+        f"There are no results in '{folder}'. Give the folder that 'imbbench compare' wrote."
+    )
+    if not path.is_file():
+        raise missing
+    address = f"{path.resolve().as_uri()}?mode=ro"
+    with _explained(path), closing(sqlite3.connect(address, uri=True)) as connection:
+        if _check(connection, path):
+            raise missing
+        connection.execute("BEGIN")
+        yield Store(connection)
+
+
+def _check(connection: sqlite3.Connection, path: str | Path) -> bool:
+    """Refuse a file that is foreign, newer or damaged. Return whether it is empty."""
+
+    def ask(query: str) -> Any:
+        return connection.execute(query).fetchone()[0]
+
+    if not ask("SELECT count(*) FROM sqlite_master") and not ask("PRAGMA user_version"):
+        return True
+    if (version := ask("PRAGMA user_version")) > FORMAT_VERSION:
+        raise InputError(
+            f"'{path}' has format version {version}, newer than the {FORMAT_VERSION} that this "
+            "imbbench reads. Upgrade imbbench, or choose another --out."
+        )
+    if ask("PRAGMA application_id") != _APPLICATION_ID:
+        raise InputError(f"'{path}' is not an imbbench store. Move it, or choose another --out.")
+    if ask("PRAGMA quick_check(1)") != "ok":
+        raise DamagedRowError("its pages do not fit together")
+    return False
+
+
+@contextmanager
+def _explained(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE:
+            raise InputError(
+                f"The store '{path}' is damaged ({error}) and was left as it is. Restore it from "
+                "a copy, or move it away and run the comparison again."
+            ) from error
+        raise InputError(
+            f"The store '{path}' cannot be used ({error}). Check that the disk has space and can "
+            "be written, then run again: finished folds are kept."
+        ) from error

@@ -1,0 +1,122 @@
+"""The built-in classifiers by name, with their default grids and limits."""
+
+from typing import Any
+
+from imblearn.ensemble import (
+    BalancedBaggingClassifier,
+    BalancedRandomForestClassifier,
+    EasyEnsembleClassifier,
+    RUSBoostClassifier,
+)
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from imbbench import describe
+from imbbench_plugins import checks
+from imbbench_plugins.classifiers import boosters
+from imbbench_plugins.classifiers.c45 import C45Classifier
+from imbbench_plugins.classifiers.cs_elm import CSELMClassifier
+from imbbench_plugins.classifiers.cs_svm import CSSVMClassifier
+from imbbench_plugins.classifiers.elm import ECSELMClassifier, ELMClassifier
+from imbbench_plugins.classifiers.ensembles import AdaBoostM1Classifier, BaggingClassifier
+from imbbench_plugins.classifiers.lwl import LWLClassifier
+from imbbench_plugins.classifiers.mcqp import CSMCQPClassifier, memory_needed
+from imbbench_plugins.classifiers.rbf_network import RBFNetworkClassifier
+from imbbench_plugins.costs.lu import LU
+
+# Their time grows at least with the square of the rows.
+_QUADRATIC: dict[str, Any] = {"max_rows": 100_000}
+_RATIOS = (1, 2, 10, 50, 100)
+_MCQP_GRID = {"w_alpha": (0.1, 0.5, 0.9, 0.99, 0.999), "w_b": (0.01, 1, 100, 10_000)}
+_MCQP: dict[str, Any] = {
+    "binary_only": True,
+    "defaults": {"pos_label": 1},
+    "memory": memory_needed,
+    "citation": "Chao and Peng 2018, A cost-sensitive multi-criteria quadratic programming model "
+    "for imbalanced data",
+}
+
+
+def _matrix_suits(n_classes: int, cost_matrix: Any = None, **_: Any) -> None:
+    if cost_matrix is not None:
+        checks.cost_matrix(cost_matrix, n_classes)
+
+
+def _all_activations(rows: int, columns: int, **params: Any) -> float:
+    return 3 * 8.0 * rows * int(params.get("n_hidden", 10)) * int(params.get("n_estimators", 30))
+
+
+CLASSIFIERS = {
+    "cs-mcqp": describe(CSMCQPClassifier, grid={"cost_ratio": _RATIOS, **_MCQP_GRID}, **_MCQP),
+    "mcqp": describe(CSMCQPClassifier, help="CS-MCQP with no cost.", grid=_MCQP_GRID, **_MCQP),
+    "cs-elm": describe(
+        CSELMClassifier,
+        defaults={"pos_label": 1},
+        grid={"cost_ratio": (1, 2, 5, 10, 20, 50, 100)},
+        check=_matrix_suits,
+        citation=LU,
+    ),
+    "elm": describe(ELMClassifier, citation="Huang, Zhu and Siew 2006, Extreme learning machine"),
+    "weighted-elm": describe(
+        ELMClassifier,
+        help="Regularised ELM in which each class weighs the same.",
+        defaults={"n_hidden": 100, "class_weight": "balanced"},
+        grid={"C": (0.01, 1, 100)},
+        citation="Zong, Huang and Chen 2013, Weighted extreme learning machine for imbalance "
+        "learning",
+    ),
+    "ecs-elm": describe(
+        ECSELMClassifier,
+        check=checks.one_weight_each,
+        memory=_all_activations,
+        citation="After Zhang and Zhang 2017, Evolutionary cost-sensitive extreme learning machine",
+    ),
+    "svm": describe(SVC, help="Linear SVM.", defaults={"kernel": "linear"}, **_QUADRATIC),
+    "cs-svm": describe(
+        CSSVMClassifier, grid={"cost_ratio": _RATIOS}, binary_only=True, **_QUADRATIC
+    ),
+    "rbf-svm": describe(SVC, help="SVM with an RBF kernel.", **_QUADRATIC),
+    "logistic": describe(
+        LogisticRegression, help="Logistic regression.", defaults={"max_iter": 1000}
+    ),
+    "naive-bayes": describe(GaussianNB, help="Gaussian naive Bayes."),
+    "tree": describe(DecisionTreeClassifier, help="An unpruned CART tree."),
+    "c45": describe(C45Classifier, citation="Quinlan 1993, C4.5: Programs for machine learning"),
+    "knn": describe(KNeighborsClassifier, help="Nearest neighbours."),
+    "lwl": describe(
+        LWLClassifier,
+        citation="Atkeson, Moore and Schaal 1997, Locally weighted learning",
+        **_QUADRATIC,
+    ),
+    "rbf-network": RBFNetworkClassifier,
+    "mlp": describe(MLPClassifier, help="Multilayer perceptron.", defaults={"max_iter": 500}),
+    "random-forest": describe(RandomForestClassifier, help="Random forest."),
+    "balanced-forest": describe(
+        BalancedRandomForestClassifier, help="Random forest on balanced bootstrap samples."
+    ),
+    "hist-gb": describe(HistGradientBoostingClassifier, help="Gradient-boosted trees."),
+    "lightgbm": boosters.lightgbm,
+    "xgboost": boosters.xgboost,
+    "adaboost": describe(
+        AdaBoostM1Classifier,
+        wraps="base",
+        defaults={"base": "c45"},
+        citation="Freund and Schapire 1996, Experiments with a new boosting algorithm",
+    ),
+    "bagging": describe(
+        BaggingClassifier,
+        wraps="base",
+        defaults={"base": "c45"},
+        citation="Breiman 1996, Bagging predictors",
+    ),
+    "rusboost": describe(RUSBoostClassifier, help="AdaBoost with undersampling in each round."),
+    "easy-ensemble": describe(EasyEnsembleClassifier, help="AdaBoost on each of several samples."),
+    "balanced-bagging": describe(BalancedBaggingClassifier, help="Bagged trees, on balanced bags."),
+    "majority": describe(DummyClassifier, help="Always the largest class of the training rows."),
+}

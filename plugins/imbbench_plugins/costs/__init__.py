@@ -1,0 +1,1 @@
+"""Cost strategies: functions from training labels to a cost, or to candidates."""

@@ -1,0 +1,42 @@
+"""Costs that follow from the class sizes, from the user's word, or from a search."""
+
+from typing import Any
+
+import numpy as np
+
+from imbbench_plugins import checks
+from imbbench_plugins.checks import Floats, Labels
+from imbbench_plugins.metrics import costs_of
+
+
+def _by_true_class(costs: Floats) -> Floats:
+    return costs[..., None] * (1 - np.eye(costs.shape[-1]))
+
+
+def bayes(y: Labels, w: Any = None) -> Floats:
+    """The ratio p w / (1 - w), which maximises WCA for calibrated probabilities."""
+    sizes = np.bincount(y)
+    return _by_true_class(checks.class_weights(w, len(sizes)) * sizes.max() / sizes)
+
+
+def check_bayes(n_classes: int, w: Any = None) -> None:
+    if not checks.class_weights(w, n_classes).all():
+        raise ValueError("w must give every class a weight above 0")
+
+
+def balanced(y: Labels) -> Floats:
+    """The imbalance ratio, so that each class weighs the same."""
+    return bayes(y)
+
+
+def cost(y: Labels, fn: float = 1, fp: float = 1, matrix: Any = None) -> Floats:
+    """Known costs: fn a miss and fp a false alarm, or a matrix [true][predicted]."""
+    return costs_of(len(np.bincount(y)), fn, fp, matrix)
+
+
+def threshold(y: Labels) -> Floats:
+    """The probability threshold that scores best on inner folds, from one fit for each."""
+    sizes = np.bincount(y)
+    if len(sizes) == 2:
+        return np.asarray(sizes[0] / sizes[1] * np.logspace(-10, 10, 61, base=2))
+    return _by_true_class((sizes.max() / sizes) ** np.linspace(0, 3, 13)[:, None])

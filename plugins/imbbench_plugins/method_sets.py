@@ -1,0 +1,44 @@
+"""Named sets of methods."""
+
+from imbbench import describe
+
+_CLASSIFIERS = "cs-mcqp mcqp svm cs-svm c45 naive-bayes logistic rbf-network mlp lwl"
+_WRAPPERS = (
+    *(f"{name}+{{}}" for name in ("smote", "oss", "cnn", "smote-enn", "smote-tomek")),
+    "adaboost:base={}",
+    "bagging:base={}",
+)
+
+METHOD_SETS = {
+    "baselines": [
+        "logistic",
+        "balanced+logistic",
+        "smote+logistic",
+        "cs-mcqp",
+        "balanced+cs-elm",
+        "smote-enn+knn",
+        "rus+tree",
+        "balanced+rbf-svm",
+        "balanced-forest",
+        "threshold+hist-gb",
+    ],
+    "cost-baselines": [
+        "cost+logistic",
+        "threshold+logistic",
+        "smote+threshold+logistic",
+        "cs-mcqp",
+        "cost+cs-elm",
+        "threshold+naive-bayes",
+        "threshold+knn:n_neighbors=25",
+        "cost+rbf-svm",
+        "threshold+balanced-forest",
+        "threshold+hist-gb",
+    ],
+    "chao-peng": describe(
+        [
+            *_CLASSIFIERS.split(),
+            *(wrapper.format(base) for wrapper in _WRAPPERS for base in ("c45", "svm")),
+        ],
+        help="A reconstruction of the 24 methods that Chao and Peng compare.",
+    ),
+}

@@ -1,0 +1,1 @@
+"""Resamplers, on imbalanced-learn."""

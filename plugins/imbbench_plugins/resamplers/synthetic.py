@@ -1,0 +1,182 @@
+"""SMOTE and its kin, made safe for tiny minorities and nominal features."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+from imblearn import over_sampling
+from imblearn.under_sampling import EditedNearestNeighbours, TomekLinks
+from sklearn.base import BaseEstimator
+
+from imbbench import Notice
+from imbbench_plugins import checks
+from imbbench_plugins.checks import Floats, Labels
+
+Resampled = tuple[Floats, Labels]
+
+# ADASYN's words for "no row is hard" and "the classes are nearly equal".
+_NOTHING_TO_ADD = ("Not any neigbours belong", "Not any neighbours belong", "No samples will be")
+
+
+def _notice(text: str) -> None:
+    warnings.warn(text, Notice, stacklevel=1)
+
+
+class _Synthetic(BaseEstimator):
+    """Interpolates between rows of one class, with as many neighbours as the class allows."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+
+    k_neighbors: int
+    sampling_strategy: Any
+    random_state: Any
+
+    def _sampler(self, k: int, n_rows: int) -> Any:
+        raise NotImplementedError
+
+    def _validate_params(self) -> None:
+        checks.count("k_neighbors", self.k_neighbors)
+        self._sampler(self.k_neighbors, n_rows=2**31)._validate_params()
+
+    def _shared(self) -> dict[str, Any]:
+        return {"sampling_strategy": self.sampling_strategy, "random_state": self.random_state}
+
+    def fit_resample(self, X: Any, y: Any) -> Resampled:
+        X, y = np.asarray(X, dtype=np.float64), np.asarray(y)
+        sizes = np.unique(y, return_counts=True)[1]
+        k = min(self.k_neighbors, int(sizes.min()) - 1)
+        sampler = self._sampler(k, len(X))
+        if k == 0:
+            _notice("a class has one row, so rows were copied and not interpolated")
+            sampler = over_sampling.RandomOverSampler(**self._shared())
+        elif k < self.k_neighbors:
+            _notice(f"k_neighbors was lowered from {self.k_neighbors} to fit the smallest class")
+        try:
+            X_new, y_new = sampler.fit_resample(X, y)
+        except (RuntimeError, ValueError) as error:
+            if not str(error).startswith(_NOTHING_TO_ADD):
+                raise
+            X_new, y_new = X, y
+        if len(y_new) == len(y) and np.ptp(sizes):
+            _notice("it found no rows to add, so the fold went on unresampled")
+        return np.asarray(X_new, dtype=np.float64), y_new
+
+
+class SMOTE(_Synthetic):
+    """SMOTE. With nominal features it is SMOTE-NC, and with only those, SMOTE-N."""
+
+    def __init__(
+        self,
+        k_neighbors: int = 5,
+        sampling_strategy: Any = "auto",
+        categorical_features: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.k_neighbors = k_neighbors
+        self.sampling_strategy = sampling_strategy
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+
+    def _sampler(self, k: int, n_rows: int) -> Any:
+        nominal = self.categorical_features
+        if nominal is None:
+            return over_sampling.SMOTE(k_neighbors=k, **self._shared())
+        if np.all(nominal):
+            return over_sampling.SMOTEN(k_neighbors=k, **self._shared())
+        return over_sampling.SMOTENC(np.flatnonzero(nominal), k_neighbors=k, **self._shared())
+
+    def _then(self, cleaner: Any, X: Any, y: Any) -> Resampled:
+        """Oversample, then keep what a cleaner keeps, with categories equally far apart."""
+        X, y = SMOTE.fit_resample(self, X, y)
+        space = X
+        if (nominal := self.categorical_features) is not None:
+            blocks = [codes[:, None] == np.unique(codes) for codes in X[:, nominal].T]
+            space = np.hstack([X[:, ~np.asarray(nominal)], *blocks])
+        cleaner.fit_resample(space, y)
+        return X[cleaner.sample_indices_], y[cleaner.sample_indices_]
+
+
+class SMOTEENN(SMOTE):
+    """SMOTE, then edited nearest neighbours on every class."""
+
+    def fit_resample(self, X: Any, y: Any) -> Resampled:
+        return self._then(EditedNearestNeighbours(sampling_strategy="all"), X, y)
+
+
+class SMOTETomek(SMOTE):
+    """SMOTE, then both ends of each Tomek link removed."""
+
+    def fit_resample(self, X: Any, y: Any) -> Resampled:
+        return self._then(TomekLinks(sampling_strategy="all"), X, y)
+
+
+class ADASYN(_Synthetic):
+    """SMOTE that adds most rows where the minority is hardest to learn."""
+
+    def __init__(
+        self, k_neighbors: int = 5, sampling_strategy: Any = "auto", random_state: Any = None
+    ) -> None:
+        self.k_neighbors = k_neighbors
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+
+    def _sampler(self, k: int, n_rows: int) -> Any:
+        return over_sampling.ADASYN(n_neighbors=k, **self._shared())
+
+
+class BorderlineSMOTE(_Synthetic):
+    """SMOTE from the minority rows near the border."""
+
+    def __init__(
+        self,
+        k_neighbors: int = 5,
+        m_neighbors: int = 10,
+        kind: str = "borderline-1",
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.k_neighbors = k_neighbors
+        self.m_neighbors = m_neighbors
+        self.kind = kind
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+
+    def _sampler(self, k: int, n_rows: int) -> Any:
+        m = min(self.m_neighbors, n_rows - 1)
+        return over_sampling.BorderlineSMOTE(
+            k_neighbors=k, m_neighbors=m, kind=self.kind, **self._shared()
+        )
+
+
+class SVMSMOTE(ADASYN):
+    """SMOTE from the minority's support vectors."""
+
+    def _sampler(self, k: int, n_rows: int) -> Any:
+        m = min(10, n_rows - 1)
+        return over_sampling.SVMSMOTE(k_neighbors=k, m_neighbors=m, **self._shared())
+
+
+class KMeansSMOTE(_Synthetic):
+    """SMOTE within the k-means clusters that the minority dominates. It fails if there are none."""
+
+    def __init__(
+        self,
+        k_neighbors: int = 2,
+        n_clusters: int = 8,
+        cluster_balance_threshold: Any = "auto",
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.k_neighbors = k_neighbors
+        self.n_clusters = n_clusters
+        self.cluster_balance_threshold = cluster_balance_threshold
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+
+    def _sampler(self, k: int, n_rows: int) -> Any:
+        return over_sampling.KMeansSMOTE(
+            k_neighbors=k,
+            kmeans_estimator=self.n_clusters,
+            cluster_balance_threshold=self.cluster_balance_threshold,
+            **self._shared(),
+        )

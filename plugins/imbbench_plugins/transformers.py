@@ -1,0 +1,43 @@
+"""Feature selection, fitted inside each fold."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin, f_classif
+from sklearn.utils.validation import validate_data
+
+from imbbench import Notice
+from imbbench_plugins import checks
+
+
+class SelectFeatures(SelectorMixin, BaseEstimator):
+    """Keep the k columns of highest F-score on the training rows."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+
+    def __init__(self, k: int = 50) -> None:
+        self.k = k
+
+    def _validate_params(self) -> None:
+        checks.count("k", self.k)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._validate_params()
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        if self.k > X.shape[1]:
+            warnings.warn(f"k={self.k} is more than there are columns; all are kept", Notice, 1)
+        # A constant column has no F-score, and goes last.
+        with warnings.catch_warnings(action="ignore"):
+            scores = np.nan_to_num(np.abs(f_classif(X, y)[0]), nan=-1.0)
+        scores[np.ptp(X, axis=0) == 0] = -1
+        self.support_ = np.zeros(X.shape[1], dtype=bool)
+        self.support_[np.argsort(-scores, kind="stable")[: self.k]] = True
+        return self
+
+    def _get_support_mask(self) -> Any:
+        return self.support_
+
+
+TRANSFORMERS = {"select": SelectFeatures}
