@@ -40,6 +40,11 @@ def _analysis(ranking: Ranking) -> Iterator[str]:
         return
     if scope.options.correction == "nemenyi":
         yield "Nemenyi's test needs several datasets, so Holm's correction was used."
+    if run.dataset.n_repeats > 1 and (ranking.pairwise["verdict"] != "=").any():
+        yield (
+            "Repeats reuse the same rows, and the corrected t-test allows for only part of that: "
+            "for unstable learners its p-values are too small. Treat a narrow verdict with caution."
+        )
     if run.counts.min() < _FEW_MINORITY:
         yield (
             f"The smallest class has {counted(run.counts.min(), 'test row')}: scores, intervals "

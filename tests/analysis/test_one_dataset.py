@@ -108,6 +108,12 @@ def test_too_few_datasets_get_a_test_on_each():
     assert f"significantly better in {wins} of its 6 comparisons" in result.verdict()[2]
 
 
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_a_verdict_from_repeats_comes_with_a_caution(repeats):
+    notices = " ".join(make_result(1, 2, repeats=repeats).notices())
+    assert ("Repeats reuse the same rows" in notices) == (repeats > 1)
+
+
 def test_nemenyi_gives_way_to_holm_aloud():
     result = make_result(1, 3, correction="nemenyi")
     pd.testing.assert_frame_equal(result.pairwise(), result.view(correction="holm").pairwise())
