@@ -51,7 +51,7 @@ def write(result: object, path: Path, registry: Registry) -> Path:
         )
     end = max(ends, key=len)
     writer = registry.get(reporters[end], "reporter").thing if end in reporters else writers[end]
-    _atomically(path, partial(writer, result))
+    atomically(path, partial(writer, result))
     return path
 
 
@@ -59,7 +59,7 @@ def _write_table(name: str, result: object, path: Path) -> None:
     path.write_bytes(to_csv(getattr(result, name)()).encode())
 
 
-def _atomically(path: Path, fill: Callable[[Path], object]) -> None:
+def atomically(path: Path, fill: Callable[[Path], object]) -> None:
     """Have ``fill`` write a file of the same name elsewhere, and move what it made into place."""
     if path.is_dir():
         raise InputError(f"'{path}' is a folder. Give the name of a file to write.")

@@ -204,7 +204,8 @@ def _recommendation(ranking: Ranking, decision: Decision) -> Iterator[str]:
         )
     elif decision.cost_ratio is not None:
         how = (
-            f", which trains with a cost ratio of {decision.cost_ratio:.3g} and needs no threshold"
+            f", which trains with a cost ratio of {decision.cost_ratio:.3g} and then decides "
+            "by its classifier's usual rule"
         )
     yield f"Use {decision.method}{how}. Its expected cost is {cost}."
     if decision.ci_high >= decision.trivial[rule]:
@@ -218,7 +219,7 @@ def _selection(
         return
     spread = interval(corrected.ci_low, corrected.ci_high, ranking.scope.options.alpha)
     text = (
-        f"The best of {ranking.scores.iloc[0].count()} methods tends to look better than it is: "
+        f"The best of {ranking.scores.iloc[0].count()} methods can look better than it is: "
         f"corrected for that selection, its {ranking.label} is {number(corrected.score)} ({spread})"
     )
     if decision and decision.beats_trivial and corrected.score >= min(decision.trivial.values()):
