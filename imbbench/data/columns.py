@@ -47,35 +47,49 @@ class _Converter:
     def numeric(self, column: "pd.Series[Any]", *, required: bool) -> NDArray[np.float64] | None:
         """Return a column as numbers, or None if it holds words."""
         name = str(column.name)
-        if types.is_datetime64_any_dtype(column.dtype):
-            self.dated.append(name)
-            return dates.days(pd.to_datetime(column))
-        if types.is_timedelta64_dtype(column.dtype):
-            return np.asarray(column / pd.Timedelta(days=1), dtype=np.float64)
-        if types.is_complex_dtype(column.dtype):
-            raise InputError(f"Column '{name}' holds complex numbers. Split it, or use --drop.")
-        if isinstance(column.dtype, pd.SparseDtype):
-            column = column.sparse.to_dense()
-        objects = column.dtype == object and types.infer_dtype(column) in _NUMBER_OBJECTS
-        if objects or column.dtype.kind in "biuf":
-            return column.to_numpy(np.float64, na_value=np.nan)
+        if isinstance(column.dtype, pd.StringDtype):
+            if found := numbers.plain_readings(column, self.options.decimal or ".,"):
+                return self._accept(name, "number", found)
+        elif (values := self._typed(column)) is not None:
+            return values
         text = as_text(column, self.options.missing)
         kind, found = self._readings(text)
         if not found:
             if required:
-                self._refuse(text, text.notna().to_numpy() & ~_gaps(text), kind)
+                self._refuse(text, text.notna().to_numpy() & ~_gaps(text), "number")
             return None
+        first = next(iter(found.values()))
+        if not first.strays.any():
+            return self._accept(name, kind, found)
+        if required or _is_damaged(text, first):
+            self._refuse(text, first.strays, kind)
+        if first.strays.sum() < np.isfinite(first.values).sum():
+            self.notices.append(
+                f"Column '{name}' is read as categories, since it has text such as "
+                f"{listed([text[first.strays].iloc[0]])} among its {kind}s. If that stands for a "
+                "missing value, name it with --missing."
+            )
+        return None
+
+    def _typed(self, column: "pd.Series[Any]") -> NDArray[np.float64] | None:
+        if isinstance(column.dtype, pd.SparseDtype):
+            column = column.sparse.to_dense()
+        if column.dtype.kind == "M":
+            self.dated.append(str(column.name))
+            return dates.days(pd.to_datetime(column))
+        if column.dtype.kind == "m":
+            return (column / pd.Timedelta(days=1)).to_numpy(np.float64, na_value=np.nan)
+        if column.dtype.kind == "c":
+            raise InputError(
+                f"Column '{column.name}' holds complex numbers. Split it or --drop it."
+            )
+        objects = column.dtype == object and types.infer_dtype(column) in _NUMBER_OBJECTS
+        if objects or column.dtype.kind in "biuf":
+            return column.to_numpy(np.float64, na_value=np.nan)
+        return None
+
+    def _accept(self, name: str, kind: str, found: dict[str, Reading]) -> NDArray[np.float64]:
         first, *others = found.values()
-        if first.strays.any():
-            if required or _is_damaged(text, first):
-                self._refuse(text, first.strays, kind)
-            if first.strays.sum() < np.isfinite(first.values).sum():
-                self.notices.append(
-                    f"Column '{name}' is read as categories, since it has text such as "
-                    f"{listed([text[first.strays].iloc[0]])} among its {kind}s. If that stands "
-                    "for a missing value, name it with --missing."
-                )
-            return None
         if kind == "date":
             self.dated.append(name)
         if not others:
@@ -119,6 +133,11 @@ class _Converter:
 
     def _refuse(self, text: "pd.Series[str]", strays: NDArray[np.bool_], kind: str) -> None:
         cell, place = str(text[strays].iloc[0]), self.table.place(*text.index[strays])
+        if text.name == self.options.time:
+            raise InputError(
+                f"Column '{text.name}' should hold numbers or dates for --time but has "
+                f"{listed([cell])} ({place}). Write the times like 2024-12-31 23:59, or as numbers."
+            )
         remedy = "Correct it, or give --missing if it stands for a missing value"
         if (numbers.is_number if kind == "number" else dates.is_date)(cell):
             remedy = f"Write all {kind}s of the column in one valid way"
@@ -166,7 +185,7 @@ def convert(
     for name in names:
         if name in is_plain:
             slots[name] = len(slots)
-        elif name in nominal or (dtypes[name] == "category" and name not in numeric):
+        elif name in nominal or (_is_categorical(dtypes[name]) and name not in numeric):
             words[name] = converter.nominal(frame[name], merge=False)
         elif (values := converter.numeric(frame[name], required=name in numeric)) is None:
             words[name] = converter.nominal(frame[name], merge=True)
@@ -187,6 +206,10 @@ def convert(
     if words:
         X = pd.concat([X, pd.DataFrame(words, frame.index)], axis=1)[list(names)]
     return X, notices
+
+
+def _is_categorical(dtype: object) -> bool:
+    return isinstance(dtype, pd.CategoricalDtype)
 
 
 def _is_plain(dtype: object) -> bool:

@@ -44,7 +44,9 @@ def _features(table: Table, columns: Columns, options: DataOptions) -> pd.DataFr
         found = _by_position(table, names, options)
     table = replace(table, frame=table.frame[found].set_axis(names, axis=1))
     numeric = {name for name, kind in columns.items() if kind is False}
-    X, _ = convert(table, names, options, nominal=set(names) - numeric, numeric=numeric)
+    X, _ = convert(
+        table, names, replace(options, time=None), nominal=set(names) - numeric, numeric=numeric
+    )
     for name, known in columns.items():
         if not isinstance(known, bool):
             X[name] = _respelt(X[name], known)

@@ -54,7 +54,10 @@ def _pattern(decimal: str) -> str:
 
 _PATTERNS = {decimal: _pattern(decimal) for decimal in _OTHER_MARK}
 _EITHER = re.compile("|".join(_PATTERNS.values()))
-_POINT_OR_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_POINT_OR_THOUSANDS = re.compile(r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$")
+_COMMON_GAPS = pa.array([*BLANKS, "NA"], pa.large_string())
+_NO_TEXT = pa.scalar(None, pa.large_string())
+_FIRST_CELLS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +84,8 @@ def readings(column: "pd.Series[str]", marks: str) -> dict[str, Reading]:
     One reading is evidence of the table's decimal mark. Two readings are equally good, and are the
     same object if the mark makes no difference.
     """
-    text = pa.array(column, pa.large_string())
-    if "." in marks and (plain := _plain(text)) is not None:
-        pointed = pc.filter(text, pc.match_substring(text, "."))
-        if not len(pointed):
-            return dict.fromkeys(marks, plain)
-        for part in (pointed[:20], pointed):
-            if not pc.all(pc.match_substring_regex(part, _POINT_OR_THOUSANDS)).as_py():
-                return {".": plain}
+    if found := plain_readings(column, marks):
+        return found
     codes, distinct = pd.factorize(column)
     found = {mark: _read(pa.array(distinct, pa.large_string()), mark, codes) for mark in marks}
     return best_of(found)
@@ -104,11 +101,31 @@ def best_of(found: dict[str, Reading]) -> dict[str, Reading]:
     return best
 
 
-def _plain(text: pa.Array) -> Reading | None:
+def plain_readings(column: "pd.Series[str]", marks: str) -> dict[str, Reading]:
+    """Do what :func:`readings` does, but fast, for numbers as programs write them, or nothing."""
+    if "." not in marks:
+        return {}
+    text = pa.array(column.array, pa.large_string())
+    text = pc.if_else(pc.is_in(text, _COMMON_GAPS), _NO_TEXT, text)
     try:
-        values = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+        # A cast that fails is slow, so the first cells are tried first.
+        pc.cast(text[:_FIRST_CELLS], pa.float64())
+        by_point = _cast(text)
     except pa.ArrowInvalid:
-        return None
+        return {}
+    pointed = pc.filter(text, pc.match_substring(text, "."))
+    if not len(pointed):
+        return dict.fromkeys(marks, by_point)
+    doubtful = all(map(_POINT_OR_THOUSANDS.match, pointed[:_FIRST_CELLS].to_pylist()))
+    if doubtful and "," in marks:
+        matches = pc.match_substring_regex(pointed, _POINT_OR_THOUSANDS.pattern)
+        if pc.all(matches).as_py():
+            return {".": by_point, ",": _cast(pc.replace_substring(text, ".", ""))}
+    return {".": by_point}
+
+
+def _cast(text: pa.Array) -> Reading:
+    values = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
     return Reading(values, np.zeros(len(values), dtype=bool))
 
 

@@ -124,4 +124,5 @@ def counted(count: int, noun: str) -> str:
 
 
 def _clipped(text: str) -> str:
+    text = text.replace("\n", " ")
     return text if len(text) <= 60 else f"{text[:57]}..."

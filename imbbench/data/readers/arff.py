@@ -54,7 +54,7 @@ def read_arff(content: bytes, options: DataOptions) -> Table:
     names = distinct_names(attribute.name for attribute in attributes)
     raw = Table(pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False), line_numbers)
     typed = {
-        name: _typed(raw, as_text(raw.frame[name], options.missing), attribute)
+        name: _typed(raw, raw.frame[name], attribute, options)
         for name, attribute in zip(names, attributes, strict=True)
     }
     if len(outputs) > 1 and options.target is None:
@@ -83,8 +83,11 @@ def _declarations(lines: _Lines) -> tuple[list[_Attribute], list[str], list[str]
         if keyword == "@data" and attributes:
             return attributes, roles["@input"], roles["@output"]
         if keyword == "@attribute":
-            while "{" in rest and "}" not in rest and (more := next(lines, None)):
+            tokens = {*_tokens(rest)}
+            # A long list of values may go on over several lines.
+            while "{" in tokens and "}" not in tokens and (more := next(lines, None)):
                 rest += more[1]
+                tokens.update(_tokens(more[1]))
             attributes.append(_attribute(rest, number))
             check_size(0, len(attributes))
         elif keyword.removesuffix("s") in roles:
@@ -201,7 +204,12 @@ def _sparse(tokens: list[str], zeros: list[str], line: int) -> list[str]:
     )
 
 
-def _typed(table: Table, text: "pd.Series[str]", attribute: _Attribute) -> Any:
+def _typed(
+    table: Table, cells: "pd.Series[str]", attribute: _Attribute, options: DataOptions
+) -> Any:
+    if attribute.kind == "number" and (plain := numbers.plain_readings(cells, ".")):
+        return plain["."].values
+    text = as_text(cells, options.missing)
     if attribute.kind == "number":
         reading = numbers.readings(text, ".")["."]
         _refuse(table, text[reading.strays], "a number")

@@ -6,7 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from imbbench.data.limits import check_size
@@ -75,11 +78,11 @@ def _cell(value: object) -> str:
     return spell(value) + _NUMBER * (type(value) in (int, float))
 
 
-def _restored(column: "pd.Series[str]") -> "pd.Series[Any]":
+def _restored(column: "pd.Series[str]") -> Any:
     """Return a column of number cells as numbers, to which no decimal mark then applies."""
-    numeric = column.str.endswith(_NUMBER)
-    text = column.str.strip()
-    if numeric.any() and text[~numeric].isin(BLANKS).all():
-        with suppress(ValueError):
-            return text.where(numeric).astype("float64")
-    return text
+    cells = pa.array(column.array, pa.large_string())
+    numeric, text = pc.ends_with(cells, _NUMBER), pc.utf8_trim_whitespace(cells)
+    if pc.all(pc.or_(numeric, pc.is_in(text, pa.array(BLANKS)))).as_py():
+        with suppress(pa.ArrowInvalid):
+            return np.asarray(pc.cast(pc.if_else(numeric, text, None), pa.float64()))
+    return pd.array(text, column.dtype)

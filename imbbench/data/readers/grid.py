@@ -1,6 +1,6 @@
 """From rows of text cells, as a text file or a sheet has them, to a table."""
 
-import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from imbbench.data.limits import check_size
 from imbbench.data.options import DataOptions
@@ -18,6 +19,7 @@ from imbbench.errors import InputError
 _HEAD_ROWS = 300
 _HEAD_CELLS = 100_000
 _BATCH_CELLS = 200_000
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def tabulate(rows: Iterable[Row], options: DataOptions, expected: Sequence[str]) -> Table:
@@ -55,38 +57,39 @@ def _checked(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
         if len(cells) != width:
             raise InputError(
                 f"Line {line} has {counted(len(cells), 'field')} where the table has {width:,}: "
-                f"{listed([' | '.join(cells)])}. Correct the line or leave it out with --skip-line "
-                f"{line}. If the columns are split wrongly, give --separator or --header."
+                f"{listed([' | '.join(cells)])}. Check its separators and quotes, or leave it out "
+                f"with --skip-line {line}. If the columns are split wrongly, give --separator or --header."
             )
         yield line, cells
 
 
-def gather(
-    rows: Iterable[tuple[int, Sequence[str | None]]], width: int
-) -> tuple[list["pd.Series[str]"], NDArray[np.int64]]:
+def gather(rows: Iterable[Row], width: int) -> tuple[list[ExtensionArray], NDArray[np.int64]]:
     """Turn rows of equal length into columns, holding few cells as Python objects at a time."""
     rows = iter(rows)
     parts: list[list[pa.Array]] = [[] for _ in range(width)]
-    lines, count = [np.empty(0, dtype=np.int64)], 0
-    while batch := list(islice(rows, max(_BATCH_CELLS // width, 100))):
-        count += len(batch)
-        check_size(count, width)
-        lines.append(np.array([line for line, _ in batch]))
-        flat = pa.array([cells for _, cells in batch], pa.list_(pa.large_string())).flatten()
-        by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
+    lines = array("q")
+    while True:
+        cells: list[str] = []
+        for line, row in islice(rows, max(_BATCH_CELLS // width, 100)):
+            lines.append(line)
+            cells += row
+        if not (height := len(cells) // width):
+            break
+        check_size(len(lines), width)
+        order = np.arange(len(cells)).reshape(height, width).T.ravel()
+        by_column = pa.array(cells, pa.large_string()).take(order)
         for position, part in enumerate(parts):
-            part.append(by_column.slice(position * len(batch), len(batch)))
-    text = pd.StringDtype("pyarrow", na_value=np.nan)
-    columns = [pd.Series(pa.chunked_array(part, pa.large_string()), dtype=text) for part in parts]
-    return columns, np.concatenate(lines)
+            part.append(by_column.slice(position * height, height))
+    columns = [pd.array(pa.chunked_array(part, pa.large_string()), _TEXT) for part in parts]
+    return columns, np.array(lines, dtype=np.int64)
 
 
-def _table(columns: list["pd.Series[str]"], lines: NDArray[np.int64], layout: Layout) -> Table:
+def _table(columns: list[ExtensionArray], lines: NDArray[np.int64], layout: Layout) -> Table:
     notices = list(layout.notices)
     names = layout.names or [""] * layout.width
     kept = list(range(layout.margin, layout.width))
     if layout.names:
-        kept = [i for i in kept if names[i] or columns[i].str.strip().ne("").any()]
+        kept = [i for i in kept if names[i] or pd.Series(columns[i]).str.strip().ne("").any()]
     given = [names[i] or unnamed(position) for position, i in enumerate(kept)]
     labels = distinct_names(given)
     if renamed := [new for old, new in zip(given, labels, strict=True) if old != new]:
@@ -101,8 +104,9 @@ def _table(columns: list["pd.Series[str]"], lines: NDArray[np.int64], layout: La
     )
 
 
-def _is_row_index(name: str, column: "pd.Series[str]") -> bool:
+def _is_row_index(name: str, cells: ExtensionArray) -> bool:
     """Recognise the row labels that pandas and R write in front of a table."""
-    if not re.fullmatch("|Unnamed: 0", name) or not column.is_unique:
+    column = pd.Series(cells)
+    if name not in ("", "Unnamed: 0") or not column.is_unique:
         return False
     return not column.str.fullmatch(r"\s*[-+]?[0-9]*[.,][0-9]+\s*").any()

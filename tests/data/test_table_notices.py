@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from imbbench import Dataset
+
+ROWS = 600
+Y = np.arange(ROWS) % 10 == 3
+NOISE = np.random.default_rng(0).normal(size=ROWS)
+SHUFFLED = np.random.default_rng(1).permutation(ROWS)
+
+
+def notices(columns, y=Y, **options):
+    frame = pd.DataFrame({"noise": NOISE, **columns, "y": y})
+    return Dataset.from_frame(frame, **options).notices
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"x": SHUFFLED + 1000}, "'x' look like identifiers"),
+        ({"x": np.arange(ROWS) * 17}, "'x' look like identifiers"),
+        ({"x": [f"C{n}" for n in SHUFFLED]}, "'x' look like identifiers"),
+        ({"PatientID": SHUFFLED // 4}, "'PatientID' look like identifiers"),
+        ({"x": [f"town {n % 200}" for n in SHUFFLED]}, "more than 50 different values in 'x'"),
+        ({"x": NOISE - 9 * Y}, "almost perfectly by 'x'"),
+        ({"x": np.where(Y, "closed", "open")}, "almost perfectly by 'x'"),
+        ({"x": np.where(Y, NOISE, np.nan)}, "almost perfectly by 'x'"),
+        ({"x": np.where(Y, 2, 1 + 2 * (NOISE > 0))}, "almost perfectly by 'x'"),
+        ({"x": np.nan}, "Every value is missing in 'x'"),
+        ({"x": 3}, "only one value in 'x'"),
+        ({"x": "same"}, "only one value in 'x'"),
+        ({"x": np.where(SHUFFLED < 2, -np.inf, NOISE)}, "2 infinite values in 'x'"),
+    ],
+)
+def test_each_kind_of_column_gets_its_one_notice(columns, words):
+    (notice,) = notices(columns)
+    assert words in notice
+
+
+def test_ordinary_columns_get_none():
+    columns = {
+        "useful": NOISE + 2 * Y,
+        "paid": (SHUFFLED**2 + 7),
+        "lipid": SHUFFLED // 4,
+        "kind": np.where(NOISE > 0, "a", "b"),
+    }
+    assert notices(columns) == ()
+
+
+def test_a_copy_of_a_multiclass_target_is_found():
+    y = SHUFFLED % 3
+    assert "almost perfectly by 'x'" in notices({"x": y * 10}, y)[0]
+
+
+def test_chance_separation_of_a_tiny_class_among_many_columns_is_no_leak():
+    X = np.random.default_rng(0).normal(size=(30, 3000))
+    y = np.arange(30) < 2
+    assert (X[y].min(axis=0) > X[~y].max(axis=0)).any()
+    assert Dataset.from_arrays(X, y).notices == ()
+
+
+def test_repeated_rows_are_counted_as_pandas_counts_them():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.choice([0.0, -0.0, 1, 2, np.nan], (ROWS, 4)))
+    frame = frame.assign(kind=random.choice(["a", "b", None], ROWS), y=Y)
+    (notice,) = Dataset.from_frame(frame).notices
+    assert f": {frame.duplicated().sum()} rows" in notice
+
+
+def test_repeats_within_a_group_are_harmless():
+    frame = pd.DataFrame({"x": NOISE, "who": SHUFFLED, "y": Y}).iloc[np.arange(ROWS).repeat(2)]
+    assert Dataset.from_frame(frame, group="who").notices == ()
+    assert "600 rows (50.0%)" in Dataset.from_frame(frame, drop="who").notices[0]
+
+
+def test_a_label_on_one_row_is_pointed_out():
+    y = np.where(np.arange(ROWS) == 7, "yse", np.where(Y, "yes", "no"))
+    assert "'yse' (row 8)" in notices({}, y)[0]
