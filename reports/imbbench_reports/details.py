@@ -8,6 +8,7 @@ from imbbench_reports.table import Cell, Table, number
 from imbbench_reports.text import DIFFICULTY
 
 _MOST_NAMED = 8
+_MOST_VALUES = 6
 
 
 def grouped(rows: Iterable[Row], *names: str) -> dict[Any, list[Row]]:
@@ -84,11 +85,23 @@ def class_counts(rows: Sequence[Row]) -> Table:
 
 def choices(rows: Sequence[Row]) -> Table:
     cells = [
-        [Cell(method), Cell(name), Cell(", ".join(f"{r['value']} ({r['folds']})" for r in values))]
+        [Cell(method), Cell(name), Cell(_chosen(values))]
         for (method, name), values in grouped(rows, "method", "parameter").items()
     ]
     caption = "The values that inner cross-validation chose, each with its number of folds."
     return Table("choices", caption, ["Method", "Parameter", "Chosen (folds)"], cells)
+
+
+def _chosen(rows: Sequence[Row]) -> str:
+    """List the values by their number of folds. Many distinct numbers are given as a range."""
+    try:
+        numbers = [float(row["value"]) for row in rows]
+    except ValueError:
+        return ", ".join(f"{row['value']} ({row['folds']})" for row in rows)
+    folds = [row["folds"] for row in rows]
+    if len(rows) > _MOST_VALUES:
+        return f"from {min(numbers):g} to {max(numbers):g} ({sum(folds)})"
+    return ", ".join(f"{value:g} ({n})" for value, n in zip(numbers, folds, strict=True))
 
 
 def routes(rows: Sequence[Row]) -> Table:

@@ -55,7 +55,9 @@ def critical_difference(found: Findings) -> Drawing | None:
     if result.options.control is None:
         caption += " A bar joins neighbours with no significant difference between any two"
     else:
-        caption += f" The dots on the bar are {found.subject} and the methods not told apart from it"
+        caption += (
+            f" The dots on the bar are {found.subject} and the methods not told apart from it"
+        )
     caption += f" ({found.test_in_words})."
     if result.datasets_needed:
         caption += f" No difference can be significant on fewer than {result.datasets_needed}."

@@ -3,8 +3,11 @@
 A template extends ``shell.html`` and sets tables and figures with the macros of ``parts.html``.
 """
 
+import base64
 import io
+import json
 import re
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -52,8 +55,10 @@ def write_page(template: str, path: Path, **values: Any) -> None:
     Path(path).write_text(page, encoding="utf-8")
 
 
-def _exports(table: Table) -> dict[str, str]:
-    return {suffix: write(table) for suffix, write in FORMATS.items()}
+def _exports(table: Table) -> str:
+    """Return the files that a table saves as, packed: they repeat it three times over."""
+    files = json.dumps({suffix: write(table) for suffix, write in FORMATS.items()})
+    return base64.b64encode(zlib.compress(files.encode(), 3)).decode()
 
 
 def _svg(figure: Drawing | Picture) -> Markup:

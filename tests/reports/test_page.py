@@ -121,7 +121,7 @@ def test_names_stay_text(opened, make_result, awkward_names):
         headings = table(page, "scores").locator("thead th").all_text_contents()
         drawn = page.locator("[data-name=critical-difference]:visible text").all_text_contents()
         assert set(awkward_names) <= set(headings) & set(drawn)
-        assert page.locator("script:not([type])").count() == 1
+        assert page.locator("script").count() == 1
 
 
 @pytest.mark.parametrize("width", [1280, 360])

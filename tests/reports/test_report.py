@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from imbbench import InputError, Result
 from imbbench.registry import Registry
-from imbbench_reports import figures, significance, standings
+from imbbench_reports import details, figures, significance, standings
 from imbbench_reports.drawing import COLOURS, Line, Marks, Text
 from imbbench_reports.findings import Findings
 from imbbench_reports.page import picture
@@ -131,6 +131,19 @@ def test_curves_differ_by_more_than_colour(make_result):
     assert set(found.order) - {line.name for line in lines["calibration"]} == {"method2", "method5"}
 
 
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        (["rbf", "1"], "rbf (2), 1 (2)"),
+        (["0.3333333333333333", "10"], "0.333333 (2), 10 (2)"),
+        (["5", "10", "2.5", "3", "4", "6", "7"], "from 2.5 to 10 (14)"),
+    ],
+)
+def test_chosen_values_are_listed_or_given_as_a_range(values, text):
+    rows = [{"method": "m", "parameter": "p", "value": value, "folds": 2} for value in values]
+    assert details.choices(rows).rows[0][2].text == text
+
+
 CASES = {
     "one method": ({"datasets": 1, "methods": 1}, {"leaderboard", "set0-roc"}, {"pairwise"}),
     "one dataset": ({"datasets": 1}, {"pairwise", "choices", "class-counts"}, {"omnibus"}),
@@ -161,7 +174,7 @@ def test_the_report_has_the_parts_that_apply(make_result, tmp_path, case):
     parts = set(re.findall(r'data-name="(.*?)"', page))
     assert present <= parts
     assert not absent & parts
-    assert not re.search(r"\b(nan|None)\b", page)
+    assert not re.search(r"\b(nan|None)\b", re.sub('data-files=".*?"', "", page))
     assert "| Method |" in text_of(result, tmp_path / "report.md")
 
 

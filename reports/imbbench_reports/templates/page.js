@@ -19,10 +19,16 @@ function sortBy(heading) {
   table.tBodies[0].append(...cells.map((cell) => cell.parentNode));
 }
 
-function save(figure, suffix) {
+function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}
+
+async function save(figure, suffix) {
   const text = suffix === ".svg"
     ? new XMLSerializer().serializeToString(figure.querySelector("svg"))
-    : JSON.parse(figure.querySelector("script").textContent)[suffix];
+    : (await unpack(figure.dataset.files))[suffix];
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   link.download = figure.dataset.name + suffix;
