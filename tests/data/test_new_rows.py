@@ -58,7 +58,7 @@ def test_a_headerless_file_may_still_hold_its_target(features):
 
 
 def test_a_missing_column_and_text_among_numbers_are_refused(features):
-    with pytest.raises(InputError, match="1 more column: 'city'. Did you mean 'cty'"):
+    with pytest.raises(InputError, match=r"1 more column: 'city'\. Did you mean 'cty'"):
         features("age,joined on,code,cty\n31.5,1970-01-03,01,Rome\n")
     with pytest.raises(InputError, match=r"'age' should hold numbers.*'old' \(line 2\)"):
         features("age,joined on,code,city\nold,1970-01-03,01,Rome\n")

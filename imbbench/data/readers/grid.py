@@ -58,7 +58,8 @@ def _checked(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
             raise InputError(
                 f"Line {line} has {counted(len(cells), 'field')} where the table has {width:,}: "
                 f"{listed([' | '.join(cells)])}. Check its separators and quotes, or leave it out "
-                f"with --skip-line {line}. If the columns are split wrongly, give --separator or --header."
+                f"with --skip-line {line}. If the columns are split wrongly, give --separator or "
+                "--header."
             )
         yield line, cells
 
@@ -87,7 +88,7 @@ def gather(rows: Iterable[Row], width: int) -> tuple[list[ExtensionArray], NDArr
 def _table(columns: list[ExtensionArray], lines: NDArray[np.int64], layout: Layout) -> Table:
     notices = list(layout.notices)
     names = layout.names or [""] * layout.width
-    kept = list(range(layout.margin, layout.width))
+    kept = list(range(layout.width))
     if layout.names:
         kept = [i for i in kept if names[i] or pd.Series(columns[i]).str.strip().ne("").any()]
     given = [names[i] or unnamed(position) for position, i in enumerate(kept)]

@@ -20,11 +20,10 @@ _COLUMNS_JUDGED = 40
 
 @dataclass(frozen=True)
 class Layout:
-    """``first_row`` counts among the rows given; ``margin`` is the empty columns on the left."""
+    """``first_row`` is the first row of data, counted among the rows that were given."""
 
     first_row: int
     width: int
-    margin: int = 0
     names: list[str] | None = None
     header_cells: list[str] | None = None
     notices: tuple[str, ...] = ()
@@ -53,10 +52,10 @@ def find_layout(head: list[Row], options: DataOptions, expected: Sequence[str]) 
     usual = _usual(body or rows[start:])
     reach = max(map(_reach, usual))
     if not has_header:
-        margin = min(next(i for i, cell in enumerate(row) if cell) for row in usual)
-        if expected and reach - margin < len(expected) <= len(usual[0]):
-            margin, reach = 0, max(reach, len(expected))
-        return Layout(start, reach, margin, notices=tuple(notices))
+        # Empty columns on the right are a trailing separator, unless a model needs them.
+        if reach < len(expected) <= len(usual[0]):
+            reach = len(expected)
+        return Layout(start, reach, notices=tuple(notices))
     names = [" ".join(cell.split()) for cell in rows[start][: _reach(rows[start])]]
     names[0] = names[0].removeprefix("#").strip() or names[0]
     if names[0] == "#" and len(names) == reach + 1:
@@ -71,7 +70,7 @@ def find_layout(head: list[Row], options: DataOptions, expected: Sequence[str]) 
                 "separator. If the table is laid out otherwise, give --separator or --header."
             )
         names += [""] * (reach - len(names))
-    return Layout(start + 1, len(names), 0, names, head[start][1], tuple(notices))
+    return Layout(start + 1, len(names), names, head[start][1], tuple(notices))
 
 
 def _text(row: list[str]) -> str:
