@@ -103,7 +103,7 @@ def _is_pair(source: Any) -> bool:
     if not isinstance(source, tuple) or len(source) != 2:
         return False
     X, y = source
-    whole = str | os.PathLike | Dataset
+    whole = (str, os.PathLike, Dataset)
     if isinstance(X, whole) or isinstance(y, whole) or _is_pair(X):
         return False
     return not (isinstance(y, pd.DataFrame) and y.shape[1] > 1)

@@ -33,7 +33,7 @@ def inspect(X: pd.DataFrame, y: NDArray[np.int64], groups: NDArray[np.int64] | N
             many[where] = high >= _MANY_LEVELS
             numbering[where] = (high + 1 >= 0.9 * len(X)) & (len(X) >= _FEWEST_TO_TELL)
         else:
-            numbering[where] = _numbers_the_rows(block, high - low)
+            numbering[where] = _numbers_the_rows(block, low, high)
         leaking[where] = revealing(block[:, sample], y[sample], len(names), nominal[where[0]])
         fingerprints += _fingerprints(block, where)
     named = np.array([_NAMED_AS_ID.search(name) is not None for name in names], dtype=bool)
@@ -83,15 +83,18 @@ def _blocks(
                 yield where, X.iloc[:, where].to_numpy(np.float64).T
 
 
-def _numbers_the_rows(block: NDArray[np.float64], span: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _numbers_the_rows(
+    block: NDArray[np.float64], low: NDArray[np.float64], high: NDArray[np.float64]
+) -> NDArray[np.bool_]:
     """Find columns of distinct whole numbers that leave few gaps or come in order."""
     rows = block.shape[1]
     found = np.zeros(len(block), dtype=bool)
     if rows < _FEWEST_TO_TELL:
         return found
-    whole = (block[:, :100] % 1 == 0).all(axis=1) & (span >= rows - 1)
-    rising = (np.diff(block[:, :1000], axis=1) > 0).all(axis=1)
-    for position in np.flatnonzero(whole & (rising | (span < 2 * rows))):
+    whole = (block[:, :100] % 1 == 0).all(axis=1) & (high >= low + rows - 1)
+    first = block[:, :1000]
+    rising = (first[:, 1:] > first[:, :-1]).all(axis=1)
+    for position in np.flatnonzero(whole & (rising | (high < low + 2 * rows))):
         found[position] = len(pd.unique(block[position])) == rows
     return found
 

@@ -79,12 +79,20 @@ def test_a_file_without_a_header_keeps_its_first_row(write, read, customers, ass
     assert dataset.target == "column5"
 
 
+def test_a_column_that_is_filled_only_far_down_is_kept(read, customers):
+    lines = plain(customers, header=False).splitlines() * 10
+    dataset = read("".join(f",{line}\n" for line in lines) + f"7,{lines[0]}\n")
+    assert dataset.X["column1"].dropna().tolist() == [7]
+
+
 def test_a_sparse_first_row_is_not_taken_for_a_title(read, customers):
     dataset = read(",,,,no\n" + plain(customers, header=False))
     assert len(dataset.y) == 41
 
 
-@pytest.mark.parametrize("header", ["0,1,2,3,4", "1,2,3,4,class", "2021,2022,x,city,yes or no"])
+@pytest.mark.parametrize(
+    "header", ["0,1,2,3,4", "400,450,500,550,kind", "1,2,3,4,class", "2021,2022,x,city,yes or no"]
+)
 def test_a_header_may_hold_numbers(header, read, customers, assert_customers):
     assert_customers(read(f"{header}\n{plain(customers, header=False)}"), named=False)
 
@@ -95,11 +103,10 @@ def test_a_table_of_words_with_and_without_a_header(read, customers):
 
 
 def test_an_unclear_first_row_asks_for_the_option(read, customers):
-    text = "400,500,600,1\n" + plain(customers.drop(columns="city"), header=False)
-    text = text.replace("400,500,600,1", "400,500,600,kind")
+    text = "400,520,610,kind\n" + plain(customers.drop(columns="city"), header=False)
     with pytest.raises(InputError, match=r"line 1 .*--header 0"):
         read(text)
-    assert len(read(text, header=1).y) == 40
+    assert len(read(text, header=1).y) == len(read(text, target="Kind").y) == 40
     assert len(read(text, header=0).y) == 41
 
 

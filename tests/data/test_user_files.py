@@ -39,7 +39,7 @@ def test_published_counts(name, counts, numeric, nominal, files):
         ("bank-additional.csv", {"sep": ";"}),
         ("adult.data", {"header": None, "skipinitialspace": True, "na_values": "?"}),
         ("german.data", {"header": None, "sep": " "}),
-        ("mammography.csv", {"header": None, "float_precision": "round_trip"}),
+        ("mammography.csv", {"header": None}),
     ],
 )
 def test_cells_agree_with_pandas_told_the_dialect(name, dialect, files):

@@ -41,7 +41,7 @@ def find_layout(head: list[Row], options: DataOptions, expected: Sequence[str]) 
         raise InputError(f"Line {options.header} is empty. Give the header's line with --header.")
     start, has_header = 0, bool(options.header)
     if options.header is None:
-        start, has_header = _locate(rows, [line for line, _ in head], expected)
+        start, has_header = _locate(rows, [line for line, _ in head], expected, options.target)
     notices = []
     if start:
         notices.append(
@@ -99,7 +99,9 @@ def _has_row_names(body: list[list[str]]) -> bool:
     return counting or (len(set(labels)) == len(labels) > 2 and not any(map(is_number, labels)))
 
 
-def _locate(rows: list[list[str]], lines: list[int], expected: Sequence[str]) -> tuple[int, bool]:
+def _locate(
+    rows: list[list[str]], lines: list[int], expected: Sequence[str], target: object
+) -> tuple[int, bool]:
     """Return the table's first row, and whether that is a header."""
     top, wanted = rows[:_MOST_TITLE_ROWS], set(map(name_key, expected))
     for start, row in enumerate(top if wanted else []):
@@ -113,6 +115,8 @@ def _locate(rows: list[list[str]], lines: list[int], expected: Sequence[str]) ->
     verdict = _is_header(rows[start], rows[start + 1 :])
     if wanted and (verdict is None or len(rows) == 1):
         verdict = False
+    if verdict is None and isinstance(target, str) and not is_number(target):
+        verdict = name_key(target) in map(name_key, rows[start]) or None
     above = [row for row in rows[:start] if any(row[1:]) or is_number(row[0])]
     if verdict is False and all(len(row) == len(usual[0]) for row in above):
         # Without a header, sparse rows at the top are data.
@@ -185,7 +189,9 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool | None:
     signs = _signs(row, below)
     names, values, known = signs.names, signs.values, signs.known
     if _counts_up(row):
-        return None if signs.last.startswith("known") else True
+        if not signs.last.startswith("known"):
+            return True
+        return False if signs.last == "known word" and known > 1 else None
     if not values:
         if signs.words_over_values or names > known or not known:
             return True if names >= known else None
@@ -214,10 +220,13 @@ def _sign(cell: str, column: list[str]) -> str:
 
 
 def _counts_up(row: list[str]) -> bool:
-    """Recognise the header 0, 1, 2, ... of a table whose columns were never named."""
+    """Recognise a header of positions, years or wavelengths: whole numbers in equal steps."""
     cells = [cell for cell in row if cell]
     if cells and not is_number(cells[-1]):
         cells.pop()
     if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
         return False
-    return int(cells[0]) <= 1 and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
+    steps = {int(b) - int(a) for a, b in pairwise(cells)}
+    if is_number(row[-1]):
+        return steps == {1} and int(cells[0]) <= 1
+    return len(steps) == 1 and min(steps) > 0

@@ -30,7 +30,7 @@ def read_parquet(source: bytes | Path) -> Table:
         frame = parts.read(use_pandas_metadata=True).to_pandas(date_as_object=False)
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(
             f"The Parquet file cannot be read ({explain(error)}). Write it again."
         ) from None
