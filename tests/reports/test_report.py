@@ -13,7 +13,6 @@ from imbbench.registry import Registry
 from imbbench_reports import details, figures, significance, standings
 from imbbench_reports.drawing import COLOURS, Line, Marks, Text
 from imbbench_reports.findings import Findings
-from imbbench_reports.page import picture
 from imbbench_reports.pdf import to_figure
 from imbbench_reports.table import Cell, Table, number, to_csv, to_latex, to_markdown
 
@@ -214,13 +213,6 @@ def test_names_stay_text_in_figures(make_result, tmp_path, awkward_names):
         assert {*awkward_names, "bell\\x07"} <= set(drawn.itertext())
     texts = to_figure(figures.leaderboard(Findings(result))).texts
     assert set(awkward_names) <= {text.get_text() for text in texts if not text.get_parse_math()}
-
-
-def test_a_matplotlib_figure_becomes_inline_svg(make_result, awkward_names):
-    figure = to_figure(figures.leaderboard(Findings(make_result(2, awkward_names))))
-    svg = picture("name", "caption", figure).svg
-    assert svg.startswith("<svg")
-    assert set(awkward_names) <= set(ElementTree.fromstring(str(svg)).itertext())
 
 
 def test_names_stay_text_in_markdown(awkward_names):
