@@ -32,7 +32,7 @@ def label_key(label: str) -> str:
     key = fold(label)
     if whole := re.fullmatch(r"\+?(-?[0-9]+)(?:[.,]0{0,2})?", key):
         return whole[1]
-    return key.replace(",", ".") if is_number(key) else key
+    return key.replace(",", ".") if is_number(key) else key.removesuffix(".")
 
 
 def classify(text: "pd.Series[str]", positive: Sequence[object], *, as_written: bool) -> Classes:

@@ -44,7 +44,7 @@ def test_some_against_others():
 
 
 def test_spellings_of_one_label_are_one_class_unless_declared():
-    labels = ["1", "1.0", "1", "no", "No", "no", "no"]
+    labels = ["1", "1.0", "1", "no", "No.", "no", "no"]
     assert labelled(labels).classes == ("no", "1")
     assert len(labelled(labels, nominal="class").classes) == 4
 
