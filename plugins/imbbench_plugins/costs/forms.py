@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import polynomial
+
+from imbbench_plugins.checks import Floats
+
+Range = tuple[float, float]
 
 PRINTED = {
     "f1": (1.323, -2.278, 3.047, -1.286, -1.746, 0.998, -0.4, 0.369, -2.606, 2.544, -0.818, 0.482),
@@ -12,19 +17,63 @@ PRINTED = {
 }
 
 
+def _variables(form: str, c: Sequence[float], w: Any, p: Any) -> tuple[Any, Any]:
+    """Return the u and v in which a form's numerator and denominator are polynomials."""
+    if form == "f3":
+        return np.log(w), p
+    return w, np.log(p) * (c[11] if form == "f1" else 1)
+
+
+def _polynomials(form: str, c: Sequence[float]) -> Floats:
+    """Return the numerator and denominator, each with the factor of u^i v^j at [i, j]."""
+    above, below = both = np.zeros((2, 4, 4))
+    above[0, 0], below[0, 0] = c[0], 1
+    if form == "f1":
+        above[1:, 0], above[0, 1:3] = c[1:4], c[4:6]
+        below[1:3, 0], below[0, 1:] = c[6:8], c[8:11]
+    else:
+        u_powers, v_powers = (1, 0, 2, 0, 1), (0, 1, 0, 2, 1)
+        above[u_powers, v_powers], below[u_powers, v_powers] = c[2::2], c[1::2]
+    return both
+
+
 def fraction(form: str, c: Sequence[float], w: Any, p: Any) -> tuple[Any, Any]:
     """Return the numerator and denominator of a form. Its ``w`` is the majority's weight."""
-    if form == "f1":
-        q = c[11] * np.log(p)
-        above = c[0] + c[1] * w + c[2] * w**2 + c[3] * w**3 + c[4] * q + c[5] * q**2
-        return above, 1 + c[6] * w + c[7] * w**2 + c[8] * q + c[9] * q**2 + c[10] * q**3
-    u, v = (w, np.log(p)) if form == "f2" else (np.log(w), p)
-    terms = (u, v, u**2, v**2, u * v)
-    above = c[0] + sum(factor * term for factor, term in zip(c[2::2], terms, strict=True))
-    return above, 1 + sum(factor * term for factor, term in zip(c[1::2], terms, strict=True))
+    u, v = np.broadcast_arrays(*_variables(form, c, w, p))
+    above, below = (polynomial.polyval2d(u, v, part) for part in _polynomials(form, c))
+    return above, below
 
 
 def evaluate(form: str, c: Sequence[float], w: Any, p: Any) -> Any:
     """Return the cost ratio that a form gives with the coefficients ``c``."""
     above, below = fraction(form, c, w, p)
     return above / below
+
+
+def flaw(form: str, c: Sequence[float], w_range: Range, p_range: Range) -> str:
+    """Say why a function is unfit for use anywhere in a range, or return nothing.
+
+    This ``w_range`` is of the minority's weight. The answer is exact: a mesh could miss a pole.
+    """
+    us, vs = _variables(form, c, 1 - np.array(w_range), np.array(p_range))
+    above, below = (_extremes(part, us, vs) for part in _polynomials(form, c))
+    if below.min() <= 0 <= below.max():
+        return "has a pole in range"
+    return "" if (above * np.sign(below[0]) > 0).all() else "is not positive throughout the range"
+
+
+def _extremes(part: Floats, us: Floats, vs: Floats) -> Floats:
+    """Return the least and greatest value of a polynomial on a rectangle.
+
+    They are at a corner, or where it is level along an edge, or where it is level both ways. The
+    last is one linear system for f2 and f3, and for f1, with no term in uv, a pair of the former.
+    """
+    hessian = [[2 * part[2, 0], part[1, 1]], [part[1, 1], 2 * part[0, 2]]]
+    level = np.linalg.lstsq(hessian, [-part[1, 0], -part[0, 1]])[0]
+    places = []
+    for ends, others, factors, inner in ((us, vs, part.T, level[0]), (vs, us, part, level[1])):
+        slopes = (polynomial.polyder(polynomial.polyval(other, factors)) for other in others)
+        turns = np.concatenate([np.roots(slope[::-1]).real for slope in slopes])
+        places.append(np.clip([*ends, *turns, inner], ends.min(), ends.max()))
+    values = polynomial.polygrid2d(places[0], places[1], part)
+    return np.array([values.min(), values.max()])

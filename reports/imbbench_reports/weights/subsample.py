@@ -1,0 +1,37 @@
+"""Dropping rows of one class, to bring a dataset to an imbalance ratio p."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from imbbench import Dataset
+
+FEWEST_ROWS = 5
+# Whole rows seldom give p exactly.
+_TOLERANCE = 0.05
+
+
+def sizes_at(dataset: Dataset, p: float) -> tuple[int, int] | None:
+    """Return the most negative and positive rows in the ratio p, or None if too few are left."""
+    negatives, positives = np.bincount(dataset.y).tolist()
+    for kept in range(min(positives, round(negatives / p)), FEWEST_ROWS - 1, -1):
+        others = min(negatives, round(p * kept))
+        if others >= FEWEST_ROWS and abs(others / kept / p - 1) <= _TOLERANCE:
+            return others, kept
+    return None
+
+
+def subsample(dataset: Dataset, sizes: tuple[int, int], name: str, seed: int) -> Dataset:
+    """Keep that many rows of each class. For one seed, a smaller sample is part of a larger."""
+    order = np.random.default_rng(seed).permutation(len(dataset.y))
+    by_class = [order[dataset.y[order] == label][:size] for label, size in enumerate(sizes)]
+    rows = np.sort(np.concatenate(by_class))
+    return replace(
+        dataset,
+        name=name,
+        X=dataset.X.iloc[rows],
+        y=dataset.y[rows],
+        groups=None if dataset.groups is None else dataset.groups[rows],
+        times=None if dataset.times is None else dataset.times[rows],
+        family=dataset.family or dataset.name,
+    )
