@@ -13,6 +13,7 @@ from imbbench.hookspecs import hookimpl
 if TYPE_CHECKING:
     from imbbench.analysis.result import Result
     from imbbench.api import compare, make_estimator, open_results
+    from imbbench.authoring.check import check_plugin
     from imbbench.data.dataset import Dataset
     from imbbench.data.loading import load_dataset
 
@@ -23,6 +24,7 @@ __all__ = [
     "InputError",
     "Notice",
     "Result",
+    "check_plugin",
     "compare",
     "describe",
     "hookimpl",
@@ -35,6 +37,7 @@ __all__ = [
 _HOMES = {
     "Dataset": "data.dataset",
     "Result": "analysis.result",
+    "check_plugin": "authoring.check",
     "compare": "api",
     "load_dataset": "data.loading",
     "make_estimator": "api",

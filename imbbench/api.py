@@ -71,7 +71,7 @@ def compare(
     InputError
         Before anything runs. A method that fails raises nothing: see :meth:`Result.failures`.
     """
-    with comparison(data, methods, metrics, out, plugins, options, progress) as result:
+    with comparison(data, methods, metrics, out, Registry(plugins), options, progress) as result:
         if out is not None:
             result.save(Path(out).expanduser())
         return result
@@ -83,7 +83,7 @@ def comparison(
     methods: Any,
     metrics: str | Sequence[str],
     out: str | Path | None,
-    plugins: Files,
+    registry: Registry,
     options: dict[str, Any],
     progress: Progress | None = None,
     planned: Callable[[Plan], None] | None = None,
@@ -91,7 +91,6 @@ def comparison(
 ) -> Iterator[Result]:
     """Run a comparison, and keep other runs out of its folder while the caller writes there."""
     settings, analysis, reading = _sort_options(options)
-    registry = Registry(plugins)
     resolved_metrics = resolve_metrics(metrics, registry)
     resolved = resolve_methods(methods, registry, resolved_metrics[0])
     analysis.check([method.label for method in resolved])

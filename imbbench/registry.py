@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -66,6 +66,11 @@ class Entry:
         declared = list(inspect.signature(self.thing).parameters.values())
         own = declared[_DATA_ARGUMENTS.get(self.kind, 0) :]
         return {p.name: p.default for p in own if p.kind in _BY_KEYWORD} | dict(self.about.defaults)
+
+    def without(self, default: str) -> "Entry":
+        """Return this entry less one of its described defaults."""
+        kept = {key: value for key, value in self.about.defaults.items() if key != default}
+        return replace(self, about=replace(self.about, defaults=kept))
 
     @property
     def takes_any_parameter(self) -> bool:

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import textwrap
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -46,3 +48,44 @@ def run_main(tmp_path, monkeypatch, capsys):
         return subprocess.CompletedProcess(args, stop.value.code or 0, printed.out, printed.err)
 
     return run
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """Write a plugin file. The usual imports come first, and each keyword becomes a hook."""
+
+    def write(source="", file="plug.py", **hooks):
+        lines = [
+            "import os, sys, time",
+            "import numpy as np",
+            "from sklearn.base import BaseEstimator",
+            "from sklearn.naive_bayes import GaussianNB",
+            "from imbbench import Notice, describe, hookimpl",
+            textwrap.dedent(source),
+            *(f"@hookimpl\ndef imbbench_{kind}(): return {body}" for kind, body in hooks.items()),
+        ]
+        (tmp_path / file).write_text("\n".join(lines) + "\n")
+        return tmp_path / file
+
+    return write
+
+
+@pytest.fixture
+def blobs():
+    """Make two overlapping Gaussian classes, as (X, y)."""
+    import numpy as np
+
+    def make(negatives=90, positives=30, columns=3, gap=1.0, seed=0):
+        random = np.random.default_rng(seed)
+        y = random.permutation(np.repeat([0, 1], [negatives, positives]))
+        return random.standard_normal((len(y), columns)) + gap * y[:, None], y
+
+    return make
+
+
+@pytest.fixture
+def quick():
+    """Compare in this process, on three folds unless told otherwise."""
+    import imbbench
+
+    return partial(imbbench.compare, jobs=0, folds=3)

@@ -35,7 +35,12 @@ def _as_text(value: object) -> object:
 
 
 def write(result: object, path: Path, registry: Registry) -> Path:
-    """Write by the reporter, or as the table, whose name is the longest end of the file's."""
+    atomically(path, partial(writer_for(path, registry), result))
+    return path
+
+
+def writer_for(path: Path, registry: Registry) -> Callable[[object, Path], object]:
+    """Return the reporter, or the table's writer, whose name is the longest end of the file's."""
     writers = {f"{name}.csv": partial(_write_table, name) for name in _TABLES}
     reporters = {entry.name.lower(): entry.name for entry in registry.entries("reporter")}
     ends = [end for end in (*reporters, *writers) if path.name.lower().endswith(end)]
@@ -50,9 +55,7 @@ def write(result: object, path: Path, registry: Registry) -> Path:
             )
         )
     end = max(ends, key=len)
-    writer = registry.get(reporters[end], "reporter").thing if end in reporters else writers[end]
-    atomically(path, partial(writer, result))
-    return path
+    return registry.get(reporters[end], "reporter").thing if end in reporters else writers[end]
 
 
 def _write_table(name: str, result: object, path: Path) -> None:

@@ -45,3 +45,8 @@ _FLAGS: Flags = {
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the flags to a command, which gets those that were given as ``run_options``."""
     return with_flags(command, "run_options", _FLAGS)
+
+
+def with_training_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags that bear on one fit, as ``training_options``."""
+    return with_flags(command, "training_options", TRAINING_FLAGS)

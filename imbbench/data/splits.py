@@ -57,8 +57,11 @@ def outer_folds(dataset: Dataset, folds: int, repeats: int, seed: int) -> tuple[
 def inner_splits(rows: Rows, seed: int) -> list[tuple[Indices, Indices]]:
     """Split training rows as the outer folds were. The list is empty if that cannot be done."""
     counts = _units(rows)
-    # A class with one row or group cannot be on both sides, so it is only trained on.
+    # A class with one row or group cannot be on both sides, so it is only trained on. In a
+    # split by time that could mean training on the future.
     alone = counts[rows.y] < 2
+    if rows.times is not None and alone.any():
+        return []
     if rows.groups is not None:
         alone = np.isin(rows.groups, rows.groups[alone])
     shared = np.flatnonzero(~alone)

@@ -69,7 +69,7 @@ def resolve_method(label: str, method: Any, registry: Registry, metric: Metric) 
         step = make_step(Entry("classifier", label, "", about), {}, registry)
         return Method(label, (), None, step, metric)
     texts = parse_method(method)
-    entries = [_look_up(text.name, registry, text is texts[-1]) for text in texts]
+    entries = [look_up(text.name, registry, text is texts[-1]) for text in texts]
     _check_order(method, entries)
     pairs = list(zip(entries[:-1], texts, strict=False))
     stages = [make_step(e, text.values, registry) for e, text in pairs if e.kind != "cost strategy"]
@@ -83,7 +83,8 @@ def resolve_method(label: str, method: Any, registry: Registry, metric: Metric) 
     return replace(resolved, notices=[*resolved.notices, *_corrects_twice(resolved, texts[-1])])
 
 
-def _look_up(name: str, registry: Registry, is_last: bool) -> Entry:
+def look_up(name: str, registry: Registry, is_last: bool) -> Entry:
+    """Find a step by its registered name, or as ``file.py:Class`` or ``package.module:Class``."""
     if ":" not in name:
         return registry.get(name, *METHOD_KINDS)
     home, _, attribute = name.rpartition(":")
@@ -128,10 +129,8 @@ def _add_strategy(
         raise InputError(
             f"In '{method.label}', both '{entry.name}' and {clash[0]} set the cost. Keep one."
         )
-    defaults = dict(entry.about.defaults)
-    via = typed.get("via", (defaults.pop("via", None),))
-    defaults.pop("via", None)
-    entry = replace(entry, about=replace(entry.about, defaults=defaults))
+    via = typed.get("via", (entry.about.defaults.get("via"),))
+    entry = entry.without("via")
     own = {key: values for key, values in typed.items() if key != "via"}
     # What the user said of the goal, such as w or fn, need not be said twice.
     taken = {} if own.keys() & method.metric.params.keys() else method.metric.params

@@ -64,7 +64,7 @@ class Step:
 
     def build(self, params: Mapping[str, Any], seed: int, nominal: Mask | None = None) -> Any:
         """Make an unfitted object."""
-        values = dict.fromkeys(self.seeded, seed) | deepcopy(dict(params))
+        values: dict[str, Any] = dict.fromkeys(self.seeded, seed) | deepcopy(dict(params))
         if self.base is not None:
             wraps = self.entry.about.wraps
             values[wraps] = self.base.build(values[wraps], seed, nominal)

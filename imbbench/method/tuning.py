@@ -66,7 +66,7 @@ def choose(method: Method, split: Split) -> Choice:
     losses = scores if method.metric.lower_is_better else -scores
     tied = np.flatnonzero(losses <= losses.min() + _TIE)
     # The middle of a plateau is safer than its edge.
-    return Choice(*candidates[tied[(len(tied) - 1) // 2]], tuned=True)
+    return Choice(*candidates[int(tied[(len(tied) - 1) // 2])], tuned=True)
 
 
 def _cost_choices(method: Method, split: Split, stages: Stages) -> list[CostChoice]:

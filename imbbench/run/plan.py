@@ -80,7 +80,8 @@ def make_plan(
     for n_classes in sorted({len(dataset.classes) for dataset in datasets}):
         for metric in metrics:
             metric.check(n_classes)
-    kept, notices = [], []
+    kept: list[Method] = []
+    notices = []
     for method in methods:
         try:
             for dataset, problem in zip(datasets, problems, strict=True):
@@ -154,6 +155,6 @@ def make_batches(job: Job, tasks: Sequence[Task], workers: int) -> list[list[Tas
     few = len({task[:3] for task in tasks}) < workers
     batches: dict[tuple[Any, ...], list[Task]] = {}
     for task in sorted(tasks, key=lambda task: (-size(task), task[:3], stages(task))):
-        part = (stages(task)[:1] or [task.method]) if few else []
+        part = (stages(task)[:1] or [str(task.method)]) if few else []
         batches.setdefault((*task[:3], *part), []).append(task)
     return list(batches.values())

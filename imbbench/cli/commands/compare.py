@@ -45,8 +45,10 @@ def command(
     data_options: dict[str, Any],
 ) -> None:
     """Cross-validate methods on data, rank them, and test their differences."""
+    from imbbench.analysis.files import writer_for
     from imbbench.api import comparison
     from imbbench.cli.progress import announce, progress_bar
+    from imbbench.registry import Registry
     from imbbench.run.study import read_study
 
     typed = {"data": data, "methods": method, "metrics": metric, "out": out, "sanity": sanity}
@@ -54,7 +56,10 @@ def command(
     options |= {name: value for name, value in typed.items() if value}
     options |= run_options | analysis_options | data_options
     folder = Path(options.pop("out", "imbbench-results")).expanduser()
+    registry = Registry([*options.pop("plugins", ()), *(plugin or ())])
     to_write = options.pop("write", ())
+    for path in to_write:
+        writer_for(path, registry)
     with (
         progress_bar() as progress,
         comparison(
@@ -62,7 +67,7 @@ def command(
             options.pop("methods", None),
             options.pop("metrics", "gmean"),
             folder,
-            [*options.pop("plugins", ()), *(plugin or ())],
+            registry,
             options,
             progress,
             announce,

@@ -76,7 +76,8 @@ class ECSELMClassifier(LargestOutput):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, codes, weights = self._start(X, y, sample_weight)
         sizes = np.bincount(codes, weights)
-        worth = checks.class_weights(self.w, len(sizes)) / np.where(sizes > 0, sizes, 1)
+        # Over counts and not summed weights, which would cancel a cost that comes as weights.
+        worth = checks.class_weights(self.w, len(sizes)) / np.bincount(codes)
         moments = self._moments(X, codes, weights)
         hidden = self._hidden(X).swapaxes(0, 1).reshape(len(X), -1)
 

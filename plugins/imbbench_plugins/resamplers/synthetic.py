@@ -83,7 +83,9 @@ class SMOTE(_Synthetic):
             return over_sampling.SMOTE(k_neighbors=k, **self._shared())
         if np.all(nominal):
             return over_sampling.SMOTEN(k_neighbors=k, **self._shared())
-        return over_sampling.SMOTENC(np.flatnonzero(nominal), k_neighbors=k, **self._shared())
+        return over_sampling.SMOTENC(
+            np.flatnonzero(nominal).tolist(), k_neighbors=k, **self._shared()
+        )
 
     def _then(self, cleaner: Any, X: Any, y: Any) -> Resampled:
         """Oversample, then keep what a cleaner keeps, with categories equally far apart."""

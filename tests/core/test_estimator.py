@@ -1,0 +1,62 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import make_blobs
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+import imbbench
+
+
+@pytest.mark.parametrize(
+    "labels", [(0, 1), (5, 2), ("healthy", "cancer"), (False, True), (1.0, 2.0)]
+)
+def test_it_speaks_in_the_users_labels_and_scikit_learns_order(blobs, labels):
+    X, codes = blobs(gap=3)
+    y = np.array(labels)[codes]
+    model = pickle.loads(pickle.dumps(clone(imbbench.make_estimator("smote+logistic")).fit(X, y)))
+    assert model.classes_.tolist() == sorted(labels)
+    assert model.score(X, y) > 0.95
+    assert roc_auc_score(y, model.decision_function(X)) > 0.99
+    assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.99
+
+
+def test_with_three_classes_it_equals_the_pipeline():
+    X, y = make_blobs([20, 90, 45], cluster_std=3, random_state=0)
+    ours = imbbench.make_estimator("logistic").fit(X, y)
+    theirs = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+    np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-4)
+    assert (ours.decision_function(X).argmax(1) == theirs.decision_function(X).argmax(1)).all()
+
+
+def test_cross_validating_it_gives_the_comparisons_predictions(quick, blobs):
+    X, y = blobs()
+    frame = pd.DataFrame({"a": X[:, 0], "b": np.where(X[:, 1] > 0.5, "high", "low")})
+    folds = RepeatedStratifiedKFold(n_splits=3, n_repeats=1, random_state=0)
+    found = cross_val_predict(imbbench.make_estimator("tomek+balanced+c45"), frame, y, cv=folds)
+    expected = quick((frame, y), "tomek+balanced+c45").predictions().sort_values("row")["y_pred"]
+    assert found.tolist() == expected.tolist()
+
+
+def test_it_offers_only_the_scores_that_its_classifier_has():
+    assert not hasattr(imbbench.make_estimator("smote+cs-mcqp"), "predict_proba")
+    assert not hasattr(imbbench.make_estimator("knn"), "decision_function")
+
+
+def test_methods_may_be_estimators_under_labels(quick, blobs):
+    tree = DecisionTreeClassifier(max_features=1)
+    methods = {"mine": tree, "text": "tree:max_features=1", "class": LogisticRegression}
+    scores = quick(blobs(), methods | {"whole": imbbench.make_estimator("logistic")}).scores()
+    by_label = scores.set_index("method")["gmean"]
+    assert by_label["mine"] == by_label["text"]
+    assert by_label["class"] == by_label["whole"]
+    assert tree.random_state is None
+    assert not hasattr(tree, "tree_")

@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imbbench import InputError
+from imbbench.method.grammar import StepText, format_value, parse_method
+
+WORDS = st.from_regex(r"[a-z][a-z0-9_-]{0,6}", fullmatch=True).filter(
+    lambda word: word not in ("true", "false", "none")
+)
+ATOMS = st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.none()
+VALUES = ATOMS | WORDS | st.lists(ATOMS | st.tuples(ATOMS, ATOMS), max_size=3).map(tuple)
+KEYS = st.from_regex(r"[A-Za-z_]\w{0,5}", fullmatch=True).filter(str.isidentifier)
+STEPS = st.builds(
+    StepText, WORDS, st.dictionaries(KEYS, st.lists(VALUES, min_size=1).map(tuple), max_size=3)
+)
+
+
+@given(st.lists(STEPS, min_size=1, max_size=3), st.sampled_from(["", " "]))
+def test_what_is_written_is_read_back(steps, space):
+    def written(step):
+        pairs = (
+            f"{k}{space}={f',{space}'.join(map(format_value, v))}" for k, v in step.values.items()
+        )
+        return ":".join([step.name, *pairs])
+
+    assert repr(parse_method(f"{space}+{space}".join(map(written, steps)))) == repr(steps)
+
+
+@given(st.text("ab1e.:=,+[] /", max_size=20) | st.text(max_size=10))
+def test_any_text_is_read_or_refused_in_words(text):
+    try:
+        outcome = parse_method(text)
+    except InputError as error:
+        outcome = str(error)
+    assert outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        (
+            "select:k=50+f1:w=0.7+cs-elm",
+            [("select", {"k": (50,)}), ("f1", {"w": (0.7,)}), ("cs-elm", {})],
+        ),
+        ("svm:C=0.1,1e+2", [("svm", {"C": (0.1, 100.0)})]),
+        ("smote+dir/my.py:Model:depth=2", [("smote", {}), ("dir/my.py:Model", {"depth": (2,)})]),
+        (r"C:\work\my.py:Model", [(r"C:\work\my.py:Model", {})]),
+        ("sklearn.svm:SVC", [("sklearn.svm:SVC", {})]),
+    ],
+)
+def test_examples(text, steps):
+    assert parse_method(text) == [StepText(*step) for step in steps]

@@ -1,0 +1,84 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from imblearn import metrics as imb
+from sklearn import metrics as sk
+
+from imbbench.method.metric import resolve_metric
+from imbbench.method.prediction import Prediction
+from imbbench.registry import Registry
+
+ANY_CLASSES = {
+    "gmean": imb.geometric_mean_score,
+    "balanced-accuracy": sk.balanced_accuracy_score,
+    "wca": sk.balanced_accuracy_score,
+    "accuracy": sk.accuracy_score,
+    "mcc": sk.matthews_corrcoef,
+    "cost": sk.zero_one_loss,
+}
+BINARY = {
+    "tpr": imb.sensitivity_score,
+    "tnr": imb.specificity_score,
+    "fpr": lambda y, said: 1 - imb.specificity_score(y, said),
+    "fnr": lambda y, said: 1 - sk.recall_score(y, said),
+    "precision": partial(sk.precision_score, zero_division=0),
+    "f1": sk.f1_score,
+    "wca:w=0.7": lambda y, said: sk.recall_score(y, said, average=None) @ [0.3, 0.7],
+    "cost:fn=10:fp=2": lambda y, said: np.where(y == said, 0, np.where(y, 10, 2)).mean(),
+}
+COSTS = np.array([[0, 1, 2], [3, 0, 4], [5, 6, 0]])
+SEVERAL = {
+    "precision": partial(sk.precision_score, average="macro", zero_division=0),
+    "f1": partial(sk.f1_score, average="macro"),
+    "wca:w=[1,3,4]": lambda y, said: sk.recall_score(y, said, average=None) @ [1, 3, 4] / 8,
+    "wca:w=0.6": lambda y, said: sk.recall_score(y, said, average=None) @ [0.2, 0.2, 0.6],
+    "cost:matrix=[[0,1,2],[3,0,4],[5,6,0]]": lambda y, said: COSTS[y, said].mean(),
+}
+
+
+@pytest.fixture(scope="module")
+def metric():
+    return partial(resolve_metric, registry=Registry())
+
+
+def case(n_classes, seed):
+    random = np.random.default_rng(seed)
+    y = random.permutation(np.repeat(range(n_classes), [40, 12, 6][:n_classes]))
+    # Small whole numbers, so that many scores tie.
+    votes = random.integers(1, 4, (len(y), n_classes)) + np.eye(n_classes)[y]
+    proba = votes / votes.sum(axis=1, keepdims=True)
+    labels = {0: 0 * y, 1: y, 2: 0 * y + 1}.get(seed, proba.argmax(axis=1))
+    return y, Prediction(labels, proba[:, 1] if n_classes == 2 else proba, proba)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(("n_classes", "references"), [(2, BINARY), (3, SEVERAL)])
+def test_count_metrics_agree_with_other_libraries(metric, n_classes, references, seed):
+    y, prediction = case(n_classes, seed)
+    for text, reference in (ANY_CLASSES | references).items():
+        expected = reference(y, prediction.y_pred)
+        assert metric(text).score([y], [prediction]) == pytest.approx(expected, abs=1e-12), text
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_ranking_and_probability_metrics_agree_with_scikit_learn(metric, n_classes, seed):
+    y, prediction = case(n_classes, seed)
+    references = {
+        "roc-auc": partial(sk.roc_auc_score, multi_class="ovr"),
+        "average-precision": sk.average_precision_score,
+        "brier": sk.brier_score_loss,
+    }
+    for text, reference in references.items():
+        expected = reference(y, prediction.y_score)
+        assert metric(text).score([y], [prediction]) == pytest.approx(expected, abs=1e-12), text
+
+
+def test_counts_are_pooled_and_rankings_averaged(metric):
+    truths, predictions = zip(case(2, 0), case(2, 4), strict=True)
+    pooled = np.concatenate(truths), np.concatenate([p.y_pred for p in predictions])
+    areas = [sk.roc_auc_score(y, p.y_score) for y, p in zip(truths, predictions, strict=True)]
+    assert metric("f1").score(truths, predictions) == pytest.approx(sk.f1_score(*pooled))
+    assert metric("roc-auc").score(truths, predictions) == pytest.approx(np.mean(areas))

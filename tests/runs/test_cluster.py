@@ -1,0 +1,94 @@
+"""A real Dask scheduler and workers, started as the manual says, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import imbbench
+
+distributed = pytest.importorskip("distributed")
+
+SOURCE = """
+import ctypes, psutil
+from beside import SMOOTHING
+
+class Killer(GaussianNB):
+    def fit(self, X, y):
+        try:
+            os.remove(MARKER)
+        except FileNotFoundError:
+            self.var_smoothing = SMOOTHING
+            return super().fit(X, y)
+        psutil.Process().parent().kill()
+        time.sleep(600)
+
+class Segfaults(GaussianNB):
+    def fit(self, X, y): ctypes.string_at(0)
+
+class Hangs(GaussianNB):
+    def fit(self, X, y): ctypes.PyDLL(None).sleep(600)
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    home = tmp_path / "cluster"
+    home.mkdir()
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    local += ["--scheduler-file", "scheduler.json"]
+    commands = [["scheduler", "--port", "0"], ["worker", "--nworkers", "2", "--nthreads", "1"]]
+    started = [
+        psutil.Popen(
+            [sys.executable, "-m", "dask", *command, *local], cwd=home, stderr=subprocess.DEVNULL
+        )
+        for command in commands
+    ]
+    try:
+        with distributed.Client(scheduler_file=home / "scheduler.json", timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield json.loads((home / "scheduler.json").read_text())["address"], started[1]
+    finally:
+        for process in started:
+            for member in (*process.children(recursive=True), process):
+                member.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_same_predictions_through_crashes_and_a_lost_worker(
+    cluster, plugin, tmp_path
+):
+    address, workers = cluster
+    marker = tmp_path / "kill-once"
+    plugin("SMOOTHING = 0.3", file="beside.py")
+    hook = '{"killer": Killer, "segfaults": Segfaults, "hangs": Hangs}'
+    options = {
+        "plugins": plugin(f"MARKER = {str(marker)!r}" + SOURCE, classifiers=hook),
+        "folds": 2,
+    }
+    sound = ["smote+tree", "cs-mcqp", "rus+killer"]
+    expected = imbbench.compare("haberman", sound, jobs=1, **options).predictions()
+    marker.touch()
+    methods = [*sound, "segfaults", "hangs"]
+    result = imbbench.compare("haberman", methods, scheduler=address, timeout=5, **options)
+    assert not marker.exists()
+    assert result.view(methods=sound).predictions().equals(expected)
+    causes = dict(result.failures()[["method", "cause"]].to_numpy())
+    assert "SIGSEGV" in causes["segfaults"]
+    assert "timeout" in causes["hangs"]
+    time.sleep(0.5)
+    lanes = [p for p in workers.children(recursive=True) if "popen_loky" in " ".join(p.cmdline())]
+    assert lanes == []
+
+
+def test_no_scheduler_is_bad_input(monkeypatch):
+    monkeypatch.setattr("imbbench.run.cluster._CONNECT_SECONDS", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(imbbench.InputError, match="No Dask scheduler"):
+            imbbench.compare("haberman", "tree", scheduler=address)

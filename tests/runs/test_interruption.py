@@ -1,0 +1,107 @@
+"""Whole commands that are stopped, killed, doubled or short of disk."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import imbbench
+
+# It logs each fit, and hangs with the interpreter held from the seventh while a marker exists.
+SOURCE = """
+import ctypes
+class Gated(GaussianNB):
+    def fit(self, X, y):
+        with open(__file__ + ".log", "a") as log:
+            print("fit", file=log)
+        if os.path.exists(__file__ + ".gate") and len(open(__file__ + ".log").readlines()) > 6:
+            open(f"{__file__}.{os.getpid()}.hung", "w").close()
+            ctypes.PyDLL(None).sleep(600)
+        return super().fit(X, y)
+"""
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_worker_and_goes_on_later(plugin, tmp_path, run_main, stop):
+    file = plugin(SOURCE, classifiers='{"gated": Gated}')
+    gate, log = file.with_suffix(".py.gate"), file.with_suffix(".py.log")
+    arguments = ["compare", "haberman", "-m", "rus+gated", "--plugin", str(file), "--jobs", "2"]
+    gate.touch()
+    with subprocess.Popen(
+        [sys.executable, "-m", "imbbench", *arguments],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as first:
+        try:
+            until(lambda: len(list(tmp_path.glob("*.hung"))) == 2)
+            workers = psutil.Process(first.pid).children(recursive=True)
+            second = run_main(*arguments)
+            (os.killpg if stop == signal.SIGINT else os.kill)(first.pid, stop)
+            said = first.communicate(timeout=120)[1]
+        finally:
+            first.kill()
+    assert (second.returncode, "Another run" in second.stderr) == (2, True)
+    assert "Traceback" not in said
+    assert stop == signal.SIGKILL or (first.returncode, "are kept" in said) == (130, True)
+    assert len(workers) == 2
+    until(lambda: all(map(is_gone, workers)))
+    assert "did not finish" in run_main("report", "imbbench-results").stderr
+
+    finished = len(log.read_text().split()) - 2
+    gate.unlink()
+    log.write_text("")
+    assert run_main(*arguments).returncode == 0
+    assert len(log.read_text().split()) == 10 - finished < 10
+    whole = imbbench.compare("haberman", "rus+gated", plugins=file).predictions()
+    assert imbbench.open_results(tmp_path / "imbbench-results").predictions().equals(whole)
+
+
+def test_a_full_disk_gives_a_message_and_loses_nothing(cli, run_main, tmp_path):
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+
+    out, methods = tmp_path / "imbbench-results", ["tree", "logistic", "knn"]
+    earlier = imbbench.compare("haberman", "majority", out=out).predictions()
+    arguments = ["compare", "pima", *(f"-m{method}" for method in methods)]
+    full = cli(*arguments, preexec_fn=no_room)
+    assert (full.returncode, "disk has space" in full.stderr) == (2, True)
+    assert "Traceback" not in full.stderr
+    assert imbbench.open_results(out).predictions().equals(earlier)
+    assert "Reusing" in run_main(*arguments).stderr
+    whole = imbbench.compare("pima", methods).predictions()
+    assert imbbench.open_results(out).predictions().equals(whole)
+
+
+def test_a_class_in_a_script_without_a_main_guard_works(tmp_path):
+    script = """
+import imbbench
+class Rule:
+    def fit(self, X, y): pass
+    def predict(self, X): return X[:, 2] > 0
+print(imbbench.compare("haberman", {"rule": Rule()}, jobs=2).scores()["gmean"].item())
+"""
+    (tmp_path / "script.py").write_text(script)
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path)
+    assert 0.55 < float(printed) < 0.75
