@@ -60,9 +60,10 @@ def _headline(fields: dict[str, Field]) -> str:
     sentences = []
     for name, field in fields.items():
         verdicts = field.tests("wilcoxon")["verdict"]
+        found = place(field.means, CONTROL)
+        standing = f"place {found}" + (f" ({field.means.idxmax()} is first)" if found > 1 else "")
         sentences.append(
-            f"By mean {name}, {CONTROL} takes place {place(field.means, CONTROL)} and "
-            f"{field.means.idxmax()} is first; it is significantly better than "
+            f"By mean {name}, {CONTROL} takes {standing}. It is significantly better than "
             f"{(verdicts == '+').sum()} of the other {len(verdicts)} and worse than "
             f"{(verdicts == '-').sum()}."
         )
@@ -109,7 +110,8 @@ def write_summary(result: Result, path: Path) -> None:
         f"{_RECONSTRUCTED} So a claim not held here may still hold on the paper's own data.",
         f"{_coverage(result, paper['AUC'])} All tuning is by G-mean on inner folds. "
         "[Tables 4 to 9](tables.md) are in the paper's shape. A claim that names no metric has to "
-        "hold under both.",
+        "hold under both. As in the paper, the tests treat the datasets as independent, though "
+        f"they are cut from {count(result.datasets()['family'].nunique(), 'table')}.",
         *claims_section(claims(paper)),
         "## The paper's methods",
         f"{_headline(paper)} {legend}",
@@ -121,7 +123,7 @@ def write_summary(result: Result, path: Path) -> None:
         "## Other readings of the paper's models",
         "`mcqp` has its two weights tuned, as section 4.3 says of CS-MCQP. The row with `w_alpha` "
         "fixes them. `averaged` is the paper's final formula for CS-MCQP, where `cs-mcqp` follows "
-        "its equations 3.6 and 3.7.",
+        "its equations 3.6 and 3.7. The claims are marked on the tuned `mcqp` and on `cs-mcqp`.",
         _standings(_fields(result, readings)),
         "## Noise, small disjuncts and overlap",
         "The paper's methods by G-mean, on the sets that section 5.2 assigns to each kind by eye:",

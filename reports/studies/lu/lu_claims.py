@@ -28,10 +28,10 @@ def _worse_below_half(gaps: pd.Series) -> Finding:
 
 
 def _against_ecs(wca: pd.DataFrame) -> Finding:
-    leads = wca[_OURS].sub(wca["ecs-elm"], axis=0).round(12)
+    leads = wca[[*_OURS, "optimum"]].sub(wca["ecs-elm"], axis=0).round(12)
     wins, ties, losses = (leads > 0).sum(), (leads == 0).sum(), (leads < 0).sum()
-    counts = ", ".join(f"{name} {wins[name]}/{ties[name]}/{losses[name]}" for name in _OURS)
-    return (wins > len(leads) / 2).all(), f"wins/ties/losses: {counts}"
+    counts = ", ".join(f"{name} {wins[name]}/{ties[name]}/{losses[name]}" for name in leads)
+    return (wins[_OURS] > len(leads) / 2).all(), f"wins/ties/losses: {counts}"
 
 
 def _stable(wca: pd.DataFrame) -> Finding:

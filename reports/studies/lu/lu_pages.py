@@ -48,13 +48,13 @@ def write_summary(result: Result, path: Path) -> None:
         "The gene sets are public ones of the same names, **subsampled** to the paper's ratios, so "
         "they are not the paper's rows. Every method works on the 50 genes of highest F-score, "
         "chosen within each training fold. CS-ELM is 30 machines of 10 units with calibrated "
-        "probabilities, and ECS-ELM is imbbench's own version; the paper gives no such details. "
+        "probabilities, and ECS-ELM is imbbench's own version; the paper states only the 10 units. "
         "w is the weight on minority recall.",
         "`grid` searches on inner folds. The **optimum** is the ratio that would have scored best "
-        "on the test rows, as in the paper's own search. It is known only in hindsight and no "
-        "method could reach it. The marks compare means and are not significance tests: there are "
-        "too few datasets, each p is a different one, and one minority row moves a recall by "
-        f"{1 / facts['counts'].map(min).max():.2f} or more.",
+        "on the test rows, which is how we read the paper's search. It is known only in hindsight, "
+        "so no method can count on it. The marks compare means and are not significance tests: "
+        "there are too few datasets, each p is a different one, and one minority row moves a "
+        f"recall by {1 / facts['counts'].map(min).max():.2f} or more.",
         _datasets(facts),
         *claims_section(claims(found, facts["imbalance_ratio"])),
         "## WCA",
