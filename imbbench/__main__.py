@@ -1,6 +1,6 @@
 """``python -m imbbench``."""
 
-from imbbench.cli.app import main
+from imbbench.cli.app import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -19,6 +19,7 @@ class Description:
     check: Callable[..., object] | None = None
     memory: Callable[..., float] | None = None
     max_rows: int | None = None
+    predicts_most_probable: bool = False
     wraps: str = ""
     tuned_by: str = ""
     fixed_cost: bool = False
@@ -55,6 +56,9 @@ def describe(thing: Any, **facts: Any) -> Description:
         can refuse what would not fit.
     max_rows : int
         Refuse a larger dataset while planning.
+    predicts_most_probable : bool
+        For a classifier whose ``predict`` is the first largest of ``predict_proba``, so that one
+        call serves for both.
     wraps : str
         For a classifier: the parameter that names another registered classifier. It receives that
         classifier as an unfitted object.

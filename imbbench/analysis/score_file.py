@@ -53,16 +53,16 @@ def read_scores(
         )
     method = next((name for name in columns if _METHOD.fullmatch(name_key(name))), None)
     family = next((name for name in columns if name_key(name) == "family"), None)
-    columns = [name for name in columns if name not in (method, family)]
+    columns = [name for name in columns if name not in (method, family, table.row_labels)]
     naming = _naming_columns(table, columns) if names is None else [table.find(names, "--names")]
     if method and not naming:
         raise InputError(
             f"The column '{method}' names methods, and none names datasets. Give a column for "
             "each method and a row for each dataset, or name the datasets' column with --names."
         )
-    datasets = _labels(table, naming[0]) if naming else _row_labels(table, path, options)
+    datasets = _labels(table, naming[0]) if naming else _row_labels(table)
     columns = [name for name in columns if name not in naming]
-    notices = [text for text in table.notices if naming or "labels the rows" not in text]
+    notices = list(table.notices)
     summary = datasets.map(_is_summary).astype(bool)
     summaries = [] if method else [name for name in columns if _is_summary(name)]
     if left_out := [*datasets[summary].unique(), *summaries]:
@@ -122,16 +122,11 @@ def _labels(table: Table, column: str) -> "pd.Series[str]":
     return labels.map(_unguarded)
 
 
-def _row_labels(table: Table, path: Path, options: DataOptions) -> "pd.Series[str]":
+def _row_labels(table: Table) -> "pd.Series[str]":
     """Return the labels that pandas and R write under no heading, or else the rows' places."""
-    index = table.frame.index
-    if table.lines is not None and len(table.lines):
-        # Read as data, such a column is left out. Without the header it is one like any other.
-        above = range(1, int(table.lines[0]))
-        body = read_table(path, replace(options, header=0, skip_line=[*options.skip_line, *above]))
-        if body.frame.shape == (len(index), table.frame.shape[1] + 1):
-            return _labels(body, body.frame.columns[0])
-    return pd.Series([table.place(row) for row in index], index, dtype=str)
+    if table.row_labels is not None:
+        return _labels(table, table.row_labels)
+    return pd.Series([table.place(row) for row in table.frame.index], table.frame.index, dtype=str)
 
 
 def _numbers(table: Table, columns: Sequence[str], options: DataOptions) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from imbbench.authoring import classifier_contract, other_contracts, stage_contract
 from imbbench.authoring.samples import BreachError
 from imbbench.errors import InputError, explain, suggest
-from imbbench.method.guard import MethodError
+from imbbench.method.guard import MethodError, keeping_generators
 from imbbench.method.metric import ScoreError, resolve_metric
 from imbbench.method.resolve import look_up
 from imbbench.method.step import make_step
@@ -70,6 +70,7 @@ def _on_step(check: Callable[..., str | None], entry: Entry, registry: Registry)
     return check(make_step(entry.without("via"), {}, registry), resolve_metric("gmean", registry))
 
 
+@keeping_generators()
 def _outcome(run: Callable[[], str | None]) -> tuple[str, str]:
     try:
         reason = run()

@@ -87,6 +87,18 @@ def score_direction(step: Step, _: Metric) -> None:
             require(lead >= 0, f"its {name} are higher for the negative class; 1 is the positive")
 
 
+def declared_shortcut(step: Step, _: Metric) -> str | None:
+    if not step.entry.about.predicts_most_probable:
+        return "it does not declare predicts_most_probable"
+    data = sample()
+    fitted = fit_classifier(step, step.settings[0].params, data, "", None, SEED)
+    X = np.array(data.X_test)
+    require(
+        same(fitted.predict(X).y_pred, fitted.labels(X).y_pred), "predict is not the most probable"
+    )
+    return None
+
+
 def tiny_minority(step: Step, _: Metric) -> None:
     _predict(step, sample(positives=4, gap=3.0))
 
@@ -129,4 +141,5 @@ CHECKS = (
     tiny_minority,
     costs_take_effect,
     fast_path,
+    declared_shortcut,
 )

@@ -1,5 +1,6 @@
 """The ``imbbench`` command."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -41,6 +42,17 @@ def _root(
     ] = False,
 ) -> None:
     """Find which way of handling class imbalance is best, and whether the difference is real."""
+
+
+def start() -> None:
+    """Run a command in a process of its own."""
+    # Imports and reports make a great many objects and little garbage. Searching them for cycles
+    # at the usual pace, and again on exit, takes a fifth of a short run.
+    gc.set_threshold(500_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ def feature_table(X: Any) -> Table:
         check_size(*X.shape)
         X = X.toarray()
     if np.ma.isMaskedArray(X):
-        X = X.astype(np.float64 if X.dtype.kind in "biuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     if array.ndim == 1 and array.dtype.names:
         return frame_table(pd.DataFrame(array))
@@ -57,7 +57,7 @@ def with_column(table: Table, values: Any, name: str, what: str) -> tuple[Table,
             f"shape is {values.shape}."
         )
     column = pd.Series(values).reset_index(drop=True).infer_objects()
-    column = column.rename(name if column.name is None else column.name)
+    column.name = name if column.name is None else column.name
     joined = Table.of(pd.concat([table.frame, column], axis=1), from_file=False)
     return joined, joined.frame.columns[-1]
 

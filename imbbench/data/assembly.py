@@ -96,7 +96,7 @@ def _roles(table: Table, options: DataOptions) -> _Roles:
 
 def _times(table: Table, column: "pd.Series[float]") -> NDArray[np.float64]:
     _require_all(table, column, "--time")
-    return column.to_numpy(np.float64, copy=True)
+    return np.array(column, dtype=np.float64)
 
 
 def _groups(table: Table, name: str, options: DataOptions) -> NDArray[np.int64]:

@@ -73,12 +73,12 @@ class _Converter:
 
     def _typed(self, column: "pd.Series[Any]") -> NDArray[np.float64] | None:
         if isinstance(column.dtype, pd.SparseDtype):
-            column = column.sparse.to_dense()
+            column = pd.Series(np.asarray(column), column.index, name=column.name)
         if column.dtype.kind == "M":
             self.dated.append(str(column.name))
             return dates.days(pd.to_datetime(column))
         if column.dtype.kind == "m":
-            return (column / pd.Timedelta(days=1)).to_numpy(np.float64, na_value=np.nan)
+            return np.asarray(pd.to_timedelta(column) / pd.Timedelta(days=1), dtype=np.float64)
         if column.dtype.kind == "c":
             raise InputError(
                 f"Column '{column.name}' holds complex numbers. Split it or --drop it."
@@ -126,7 +126,7 @@ class _Converter:
         if dated:
             return "date", dates.readings(text, self.options.date_order)
         if all(cell.lower() in _TRUTH for cell in cells):
-            values = text.str.lower().map(_TRUTH).to_numpy(np.float64, na_value=np.nan)
+            values = np.asarray(text.str.lower().map(_TRUTH), dtype=np.float64)
             truth = Reading(values, np.isnan(values) & text.notna().to_numpy() & ~_gaps(text))
             return "number", dict.fromkeys(".,", truth)
         return "number", {}

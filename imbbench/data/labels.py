@@ -43,7 +43,7 @@ def classify(text: "pd.Series[str]", positive: Sequence[object], *, as_written: 
     name = str(text.name)
     if not positive or not as_written:
         _check_not_free(text, name, positive, as_written)
-    notices = []
+    notices: list[str] = []
     if not as_written:
         text, notices = _merge_spellings(text)
     # Classes of equal size keep the order of their first rows, which no relabelling changes.

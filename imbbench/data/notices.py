@@ -37,7 +37,7 @@ def inspect(X: pd.DataFrame, y: NDArray[np.int64], groups: NDArray[np.int64] | N
         leaking[where] = revealing(block[:, sample], y[sample], len(names), nominal[where[0]])
         fingerprints += _fingerprints(block, where)
     named = np.array([_NAMED_AS_ID.search(name) is not None for name in names], dtype=bool)
-    for position in np.flatnonzero(named):
+    for position in map(int, np.flatnonzero(named)):
         column = X.iloc[:, position]
         whole = nominal[position] or (column.dropna() % 1 == 0).all()
         numbering[position] |= whole and column.nunique() >= max(_FEWEST_TO_TELL, len(X) / 100)

@@ -15,7 +15,7 @@ from imbbench.errors import InputError
 def spell(value: object) -> str:
     """Return the text for one value, the same whichever type a source chose for it."""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, datetime.datetime):

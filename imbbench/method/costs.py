@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from imbbench.errors import InputError, suggest
 from imbbench.method.guard import MethodError, guarded
-from imbbench.method.prediction import Floats, Labels
+from imbbench.method.prediction import Floats, Labels, narrow
 from imbbench.method.step import MOST_CANDIDATES, Setting, Step
 
 ROUTES = ("cost_ratio", "cost_matrix", "class_weight", "sample_weight", "threshold")
@@ -102,5 +102,5 @@ def as_parameters(route: str, cost: Cost | None, y: Labels) -> dict[str, Any]:
 def least_risk(y_proba: Floats, cost: Cost) -> Labels:
     """Predict the class of least expected cost: positive above a probability of 1/(1+ratio)."""
     if isinstance(cost, np.ndarray):
-        return np.asarray((y_proba @ cost).argmin(axis=1))
-    return (y_proba[:, 1] > 1 / (1 + cost)).astype(np.int64)
+        return narrow((y_proba @ cost).argmin(axis=1), len(cost))
+    return narrow(y_proba[:, 1] > 1 / (1 + cost), 2)

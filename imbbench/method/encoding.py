@@ -37,7 +37,7 @@ class Features:
     def of(cls, frame: pd.DataFrame) -> "Features":
         nominal = np.array([isinstance(kind, pd.CategoricalDtype) for kind in frame.dtypes])
         codes = np.empty((len(frame), nominal.sum()), dtype=np.int32)
-        for place, column in enumerate(np.flatnonzero(nominal)):
+        for place, column in enumerate(map(int, np.flatnonzero(nominal))):
             codes[:, place] = frame.iloc[:, column].cat.codes
         numbers = frame.loc[:, ~nominal] if nominal.any() else frame
         return cls(np.ascontiguousarray(numbers.to_numpy(dtype=np.float64)), codes)

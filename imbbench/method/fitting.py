@@ -9,7 +9,7 @@ from imbbench.method.costs import Cost, as_parameters, class_weights, least_risk
 from imbbench.method.encoding import Blocks, offer
 from imbbench.method.guard import MethodError, guarded
 from imbbench.method.outputs import labels_of, probabilities_of, scores_of
-from imbbench.method.prediction import Floats, Prediction
+from imbbench.method.prediction import Floats, Prediction, narrow
 from imbbench.method.stages import Prepared
 from imbbench.method.step import Step
 
@@ -25,6 +25,7 @@ class Fitted:
     takes_codes: bool
     seed: int
     threshold_cost: Cost | None = None
+    predicts_most_probable: bool = False
 
     def predict(self, X: Floats, notices: list[str] | None = None) -> Prediction:
         """Return all that the classifier says of encoded and transformed rows."""
@@ -32,11 +33,15 @@ class Fitted:
         with guarded(self.name, self.seed, notices):
             proba = probabilities_of(self.classifier, rows, self.n_classes)
             scores = scores_of(self.classifier, rows, self.n_classes, proba)
-            if self.threshold_cost is None:
-                return Prediction(labels_of(self.classifier, rows, self.n_classes), scores, proba)
-            if proba is None:
-                raise MethodError("has no predict_proba once fitted, so no threshold can be set")
-            return Prediction(least_risk(proba, self.threshold_cost), scores, proba)
+            if self.threshold_cost is not None:
+                if proba is None:
+                    raise MethodError("has no predict_proba once fitted, so it has no threshold")
+                labels = least_risk(proba, self.threshold_cost)
+            elif self.predicts_most_probable and proba is not None:
+                labels = narrow(proba.argmax(axis=1), self.n_classes)
+            else:
+                labels = labels_of(self.classifier, rows, self.n_classes)
+        return Prediction(labels, scores, proba)
 
     def labels(self, X: Floats) -> Prediction:
         """Return the classifier's own labels alone, which is quicker."""
@@ -64,8 +69,13 @@ def fit_classifier(
         )
         X = offer(data.X, data.blocks, as_codes=step.takes_codes)
         classifier.fit(X, data.y.copy(), **weights)
-    n_classes = int(data.y.max()) + 1
-    threshold_cost = cost if route == "threshold" else None
     return Fitted(
-        step.name, classifier, n_classes, data.blocks, step.takes_codes, seed, threshold_cost
+        step.name,
+        classifier,
+        int(data.y.max()) + 1,
+        data.blocks,
+        step.takes_codes,
+        seed,
+        cost if route == "threshold" else None,
+        step.entry.about.predicts_most_probable,
     )

@@ -21,10 +21,20 @@ class MethodError(RuntimeError):
 
 
 @contextmanager
+def keeping_generators() -> Iterator[None]:
+    """Leave the global generators as the user's own program had them."""
+    legacy, builtin = np.random.get_state(), random.getstate()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(legacy)  # noqa: NPY002
+        random.setstate(builtin)
+
+
+@contextmanager
 def guarded(name: str, seed: int, notices: list[str] | None = None) -> Iterator[None]:
     """Seed the global generators, collect warnings, and name the step in any error."""
     # A plugin that draws from the global generators must not depend on what ran before it.
-    legacy, builtin = np.random.get_state(), random.getstate()  # noqa: NPY002
     np.random.seed(seed)  # noqa: NPY002
     random.seed(seed)
     try:
@@ -35,9 +45,6 @@ def guarded(name: str, seed: int, notices: list[str] | None = None) -> Iterator[
     except (Exception, SystemExit) as error:
         message = f"{name} raised {explain(error)[:_LONGEST_MESSAGE]}{_place(error)}"
         raise MethodError(message) from error
-    finally:
-        np.random.set_state(legacy)  # noqa: NPY002
-        random.setstate(builtin)
     if notices is not None:
         kept = [one for one in caught if not issubclass(one.category, _NOT_ABOUT_RESULTS)]
         notices.extend(dict.fromkeys(f"{name}: {_words(one)}" for one in kept))

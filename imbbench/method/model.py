@@ -1,7 +1,7 @@
 """A method trained on all the rows of a dataset, ready for new ones."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from imbbench.data.splits import Rows
 from imbbench.method.design import Method
 from imbbench.method.encoding import Encoder, Features
 from imbbench.method.fitting import Fitted
-from imbbench.method.guard import guarded
+from imbbench.method.guard import guarded, keeping_generators
 from imbbench.method.limits import check_fit
 from imbbench.method.prediction import Prediction
 from imbbench.method.split import Split
@@ -33,9 +33,12 @@ class Model:
     encoder: Encoder
     transformers: Sequence[Any]
     fitted: Fitted
+    missing: Sequence[str] = ()
+    """What the user said stood for "no value" in the training rows, as it will in new ones."""
 
     def read(self, source: Any, options: DataOptions) -> tuple[pd.DataFrame, list[str]]:
         """Return the features of a file or table, and notices of what training did not have."""
+        options = replace(options, missing=(*self.missing, *options.missing))
         frame = read_features(source, self.columns, options)
         notices = []
         for name, known in self._nominal():
@@ -48,6 +51,7 @@ class Model:
                 )
         return frame, notices
 
+    @keeping_generators()
     def predict(self, frame: pd.DataFrame) -> Prediction:
         """Predict the rows that :meth:`read` returned."""
         features = Features.of(frame)
@@ -71,6 +75,7 @@ class Model:
         return [(n, known) for n, known in self.columns.items() if not isinstance(known, bool)]
 
 
+@keeping_generators()
 def fit_model(method: Method, dataset: Dataset, seed: int, scale: str) -> tuple[Model, Trained]:
     """Tune and train a method on every row, as each fold of a comparison does on its own."""
     features = Features.of(dataset.X)

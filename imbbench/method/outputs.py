@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from imbbench.method.guard import MethodError
-from imbbench.method.prediction import Floats, Labels
+from imbbench.method.prediction import Floats, Labels, narrow
 
 _SUM_TOLERANCE = 1e-3
 
@@ -29,7 +29,7 @@ def checked_labels(output: Any, shape: tuple[int, ...], n_classes: int, source: 
             odd = labels[~known].tolist()[0]
             what = "NaN" if odd != odd else f"the unknown label {odd!r}"
             raise MethodError(f"gave {what} from {source}; the classes are 0 to {n_classes - 1}")
-    return labels.astype(np.int8 if n_classes < 128 else np.int32)
+    return narrow(labels, n_classes)
 
 
 def probabilities_of(classifier: Any, offer: Offer, n_classes: int) -> Floats | None:

@@ -20,3 +20,8 @@ class Prediction:
     y_pred: Labels
     y_score: Floats | None = None
     y_proba: Floats | None = None
+
+
+def narrow(labels: NDArray[np.generic], n_classes: int) -> Labels:
+    """Return labels as small integers, since very many are held at once."""
+    return labels.astype(np.int8 if n_classes < 128 else np.int32)

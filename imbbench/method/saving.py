@@ -60,6 +60,7 @@ def save_model(model: Model, about: Mapping[str, Any], path: Path) -> None:
         "method": model.method,
         "classes": model.classes,
         "columns": model.columns,
+        "missing": model.missing,
         "versions": {name: version(name) for name in _LIBRARIES},
         "about": about,
     }
@@ -89,8 +90,8 @@ def load_model(path: Path, *, trust: bool = False) -> tuple[Model, list[str]]:
         with warnings.catch_warnings(action="ignore"):
             objects = skops.io.loads(saved, trusted=named)
         encoder, transformers = Encoder(**objects.pop("encoder")), objects.pop("transformers")
-        plain = (facts[name] for name in ("method", "classes", "columns"))
-        model = Model(*plain, encoder, transformers, Fitted(**objects))
+        plain = {name: facts[name] for name in ("method", "classes", "columns", "missing")}
+        model = Model(**plain, encoder=encoder, transformers=transformers, fitted=Fitted(**objects))
         notices = [
             f"The model was trained with {name} {then}, and this is {version(name)}."
             for name, then in facts["versions"].items()

@@ -127,8 +127,7 @@ def predict_in_turn(
             shared = fitted.predict(data.X_test)
             for each in costs:
                 assert shared.y_proba is not None and each is not None  # noqa: PT018
-                labels = least_risk(shared.y_proba, each).astype(np.min_scalar_type(data.y.max()))
-                yield Prediction(labels, shared.y_score, shared.y_proba)
+                yield Prediction(least_risk(shared.y_proba, each), shared.y_score, shared.y_proba)
 
 
 def predict_at_once(

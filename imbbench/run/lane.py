@@ -4,6 +4,7 @@ import math
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
 from contextlib import suppress
@@ -110,10 +111,9 @@ class Lane:
         if self._pool is not None and not self._is_alive():
             self.rest()
         pool = self._pool or self._start()
-        limit = None if math.isinf(self._timeout) else self._timeout
-        future = self._wait(pool.schedule(worker.evaluate, [task], timeout=limit))
+        future = self._wait(pool.schedule(worker.evaluate, [task]), self._timeout)
         error = future.exception()
-        if error is None or isinstance(error, TimeoutError | ProcessExpired | BrokenExecutor):
+        if error is None or isinstance(error, ProcessExpired | BrokenExecutor):
             outcome: Outcome = future.result()
             return outcome
         return Outcome(task, Fold(failure=f"it raised {explain(error)}"))
@@ -131,11 +131,14 @@ class Lane:
         self._process = psutil.Process(ready.result())
         return self._pool
 
-    def _wait(self, future: Future[Any]) -> Future[Any]:
-        polls_since_death = 0
-        while not wait([future], _POLL_SECONDS).done:
+    def _wait(self, future: Future[Any], timeout: float = math.inf) -> Future[Any]:
+        # pebble's own timeout would end the worker and orphan any process that a plugin started.
+        deadline, polls_since_death = time.monotonic() + timeout, 0
+        while not wait([future], min(_POLL_SECONDS, timeout)).done:
             if self._closed:
                 raise CancelledError
+            if time.monotonic() > deadline:
+                raise TimeoutError
             polls_since_death += self._process is not None and not self._is_alive()
             if polls_since_death > _GRACE_POLLS:
                 # pebble takes an exit with status 0 for a worker's planned retirement.

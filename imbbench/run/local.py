@@ -13,6 +13,7 @@ from joblib import cpu_count
 from joblib.externals.loky.backend import get_context
 from threadpoolctl import threadpool_limits
 
+from imbbench.method.guard import keeping_generators
 from imbbench.run.job import Evaluator, Job, Outcome, Task
 from imbbench.run.lane import Lane, pack
 from imbbench.run.plan import Plan, make_batches
@@ -25,7 +26,7 @@ _CAN_FORK = sys.platform == "linux"
 def run_here(plan: Plan, tasks: Sequence[Task]) -> Generator[Outcome, None, None]:
     """Run in this process, with no protection, so that a debugger works."""
     evaluate = Evaluator(plan.job)
-    with threadpool_limits(1):
+    with threadpool_limits(1), keeping_generators():
         for batch in make_batches(plan.job, tasks, workers=1):
             yield from map(evaluate, batch)
 

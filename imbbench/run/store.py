@@ -143,6 +143,8 @@ def _check(connection: sqlite3.Connection, path: str | Path) -> bool:
         )
     if ask("PRAGMA application_id") != _APPLICATION_ID:
         raise InputError(f"'{path}' is not an imbbench store. Move it, or choose another --out.")
+    for table in _TABLES:
+        ask(f"SELECT count(*) FROM {table}")
     if ask("PRAGMA quick_check(1)") != "ok":
         raise DamagedRowError("its pages do not fit together")
     return False

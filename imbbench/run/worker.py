@@ -1,6 +1,7 @@
 """What runs inside a worker process."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -19,6 +20,7 @@ from imbbench.run.job import Evaluator, Job, Outcome, Task
 _PR_SET_PDEATHSIG = 1
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _WATCH_SECONDS = 0.5
+_NEW_OBJECTS = 2000
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ def get_ready() -> int:
         job = pickle.loads(job.job)
         assert isinstance(job, Job)
     threadpool_limits(1)
+    # Only what tasks make is searched for cycles, and soon, since cycles may hold large arrays.
+    gc.freeze()
+    gc.set_threshold(_NEW_OBJECTS)
     _evaluators.append(Evaluator(job))
     return os.getpid()
 

@@ -19,8 +19,9 @@ METHOD_SETS = {
         "smote-enn+knn",
         "rus+tree",
         "balanced+rbf-svm",
-        "balanced-forest",
-        "threshold+hist-gb",
+        # Smaller than their libraries' defaults, which would take nine tenths of the set's time.
+        "balanced-forest:n_estimators=30",
+        "threshold+hist-gb:max_iter=50",
     ],
     "cost-baselines": [
         "cost+logistic",

@@ -58,6 +58,18 @@ def test_a_row_is_predicted_alike_alone_or_among_others(run_main, frame, tmp_pat
     assert alone["probability"].item() == pytest.approx(among["probability"][row])
 
 
+def test_missing_codes_and_dates_are_read_as_in_training(run_main, frame, tmp_path):
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta((frame["age"] * 99).round(), "D")
+    frame["age"], frame.loc[:9, "size"] = days.dt.strftime("%Y-%m-%d"), -999
+    frame.to_csv(tmp_path / "train.csv", index=False)
+    run_main("fit", "train.csv", "-m", "logistic", "--missing", "-999")
+    expected = table(run_main("predict", "model.imbbench", "train.csv"))
+    new = frame.replace(-999, np.nan).assign(age=days.dt.strftime("%d %B %Y"))[:20]
+    new.to_csv(tmp_path / "new.csv", index=False)
+    found = table(run_main("predict", "model.imbbench", "new.csv"))
+    pd.testing.assert_frame_equal(found, expected[:20])
+
+
 def test_a_users_class_loads_only_on_trust(run_main, frame, plugin):
     plugin("class Mine(GaussianNB): pass", file="only_mine.py")
     assert run_main("fit", "train.csv", "-m", "only_mine.py:Mine").returncode == 0
@@ -101,7 +113,7 @@ def test_from_a_users_file_to_a_decision_and_predictions(run_main, test_data, tm
     path, metric = test_data / "data/user-files" / name, f"cost:fn={fn}:fp=1"
     methods = ["-m", "cs-mcqp", "-m", "threshold+logistic"]
     assert run_main("compare", path, "--metric", metric, *methods, "--folds", 5).returncode == 0
-    decision = imbbench.open_results(tmp_path / "imbbench-results").decision()
+    decision = imbbench.open_results(tmp_path / "imbbench-results").decision
     data = imbbench.load_dataset(path)
     trivial = min(fn * data.y.mean(), 1 - data.y.mean())
     assert decision.ci_high < trivial

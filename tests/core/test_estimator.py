@@ -1,4 +1,5 @@
 import pickle
+import random
 
 import numpy as np
 import pandas as pd
@@ -60,3 +61,10 @@ def test_methods_may_be_estimators_under_labels(quick, blobs):
     assert by_label["class"] == by_label["whole"]
     assert tree.random_state is None
     assert not hasattr(tree, "tree_")
+
+
+def test_the_users_own_random_numbers_are_left_alone(quick, blobs):
+    before = random.getstate()
+    imbbench.make_estimator("tree").fit(*blobs()).predict(blobs()[0])
+    quick(blobs(), "tree")
+    assert random.getstate() == before

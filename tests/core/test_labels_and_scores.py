@@ -137,6 +137,9 @@ def test_empty_and_constant_columns_change_nothing_and_get_a_notice(quick, blobs
 def test_a_text_column_with_thousands_of_values_is_50_columns_wide(quick, blobs, plugin):
     X, y = blobs(2700, 300)
     frame = pd.DataFrame(X).assign(city=[f"c{n % 2000}" for n in range(len(y))])
-    source = "class Narrow(GaussianNB):\n  def predict(self, X): return np.full(len(X), X.shape[1] == 53)"
+    source = """
+    class Narrow(GaussianNB):
+        def predict(self, X): return np.full(len(X), X.shape[1] == 53)
+    """
     result = quick((frame, y), "narrow", plugins=plugin(source, classifiers='{"narrow": Narrow}'))
     assert result.predictions()["y_pred"].all()

@@ -38,8 +38,9 @@ def seen(quick, plugin):
         (synthetic.SVMSMOTE, over_sampling.SVMSMOTE),
     ],
 )
-def test_on_ordinary_data_the_rows_are_imbalanced_learns(blobs, ours, theirs):
-    X, y = blobs()
+@pytest.mark.parametrize("columns", [3, 20])
+def test_on_ordinary_data_the_rows_are_imbalanced_learns(blobs, ours, theirs, columns):
+    X, y = blobs(columns=columns, gap=0.5)
     found, expected = (kind(random_state=3).fit_resample(X, y) for kind in (ours, theirs))
     np.testing.assert_array_equal(found[0], expected[0])
     np.testing.assert_array_equal(found[1], expected[1])

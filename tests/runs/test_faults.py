@@ -7,7 +7,7 @@ import imbbench
 from imbbench.run import local
 
 SOURCE = """
-import ctypes, subprocess, warnings
+import ctypes, faulthandler, subprocess, warnings
 
 def faulty(fit=None, predict=None, proba=None):
     class Faulty:
@@ -41,7 +41,7 @@ class Legacy(GaussianNB):
 
 ALL = {
     "raises": faulty(lambda X, y: 1 / 0),
-    "segfaults": faulty(lambda X, y: ctypes.string_at(0)),
+    "segfaults": faulty(lambda X, y: faulthandler.disable() + len(ctypes.string_at(0))),
     "hangs": faulty(lambda X, y: ctypes.PyDLL(None).sleep(600)),
     "spawns": faulty(spawn_and_hang),
     "exits": faulty(lambda X, y: sys.exit(0)),

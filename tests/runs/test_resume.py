@@ -84,7 +84,12 @@ def test_a_resampling_is_shared_and_a_threshold_search_fits_once(run):
 
 
 def test_a_failed_fold_is_tried_again(quick, plugin, blobs, tmp_path):
-    source = "class Needy(GaussianNB):\n  def fit(self, X, y): open(__file__ + '.ok'); return super().fit(X, y)"
+    source = """
+    class Needy(GaussianNB):
+        def fit(self, X, y):
+            os.stat(__file__ + ".ok")
+            return super().fit(X, y)
+    """
     file = plugin(source, classifiers='{"needy": Needy}')
     assert len(quick(blobs(), "needy", plugins=file, out=tmp_path).failures()) == 1
     assert len(open_results(tmp_path).failures()) == 1

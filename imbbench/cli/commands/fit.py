@@ -1,5 +1,6 @@
 """``imbbench fit``."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -64,6 +65,7 @@ def command(
     settled = {name: value for name, value in settled.items() if value is not None}
     about = {"data": dataset.name, "rows": len(dataset.y), "target": dataset.target}
     about |= {"metric": metric, "seed": settings.seed, "scale": settings.scale, **settled}
+    model = replace(model, missing=data_options.get("missing", ()))
     atomically(out, partial(save_model, model, about))
     for name, value in settled.items():
         print(printable(f"{name}: {value:.4g}" if isinstance(value, float) else f"{name}: {value}"))

@@ -55,16 +55,19 @@ class C45Classifier(MixedClassifier):
         self.subtree_raising = subtree_raising
         self.categorical_features = categorical_features
 
+    def _validate_params(self) -> None:
+        check_number(self.confidence, "confidence", above=0, at_most=0.5)
+        check_number(self.min_leaf, "min_leaf", above=0)
+        check_scalar(self.prune, "prune", (bool, np.bool_))
+        check_scalar(self.subtree_raising, "subtree_raising", (bool, np.bool_))
+
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow and prune the tree.
 
         A row of weight 3 counts as three cases. Non-zero weights that average below 1, such as
         boosting's, are first scaled up to average 1.
         """
-        check_number(self.confidence, "confidence", above=0, at_most=0.5)
-        check_number(self.min_leaf, "min_leaf", above=0)
-        check_scalar(self.prune, "prune", (bool, np.bool_))
-        check_scalar(self.subtree_raising, "subtree_raising", (bool, np.bool_))
+        self._validate_params()
         rows, labels, weights = self._training_rows(X, y, sample_weight)
         data = Splitter(
             rows, labels, weights, self.is_categorical_, len(self.classes_), self.min_leaf

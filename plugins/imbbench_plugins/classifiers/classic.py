@@ -2,7 +2,7 @@
 
 import math
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +26,8 @@ class MixedClassifier(ClassifierMixin, BaseEstimator):
     A subclass sees each nominal column numbered 0..k-1 over the k categories of its training
     rows, with k for any other category. It sees no row of weight zero.
     """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
 
     categorical_features: ArrayLike | None
 

@@ -63,11 +63,14 @@ class RBFNetworkClassifier(MixedClassifier):
         self.categorical_features = categorical_features
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Place the units and fit the output. A row of weight 3 counts as three rows."""
+    def _validate_params(self) -> None:
         check_scalar(self.n_clusters, "n_clusters", Integral, min_val=1)
         check_number(self.min_std, "min_std", above=0)
         check_number(self.ridge, "ridge", above=0)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Place the units and fit the output. A row of weight 3 counts as three rows."""
+        self._validate_params()
         random = check_random_state(self.random_state)
         rows, labels, weights = self._training_rows(X, y, sample_weight)
         self.present_, labels = np.unique(labels, return_inverse=True)

@@ -1,5 +1,6 @@
 """The built-in classifiers by name, with their default grids and limits."""
 
+from functools import partial
 from typing import Any
 
 from imblearn.ensemble import (
@@ -32,6 +33,7 @@ from imbbench_plugins.costs.lu import LU
 
 # Their time grows at least with the square of the rows.
 _QUADRATIC: dict[str, Any] = {"max_rows": 100_000}
+_probable = partial(describe, predicts_most_probable=True)
 _RATIOS = (1, 2, 10, 50, 100)
 _MCQP_GRID = {"w_alpha": (0.1, 0.5, 0.9, 0.99, 0.999), "w_b": (0.01, 1, 100, 10_000)}
 _MCQP: dict[str, Any] = {
@@ -82,25 +84,25 @@ CLASSIFIERS = {
         CSSVMClassifier, grid={"cost_ratio": _RATIOS}, binary_only=True, **_QUADRATIC
     ),
     "rbf-svm": describe(SVC, help="SVM with an RBF kernel.", **_QUADRATIC),
-    "logistic": describe(
+    "logistic": _probable(
         LogisticRegression, help="Logistic regression.", defaults={"max_iter": 1000}
     ),
-    "naive-bayes": describe(GaussianNB, help="Gaussian naive Bayes."),
-    "tree": describe(DecisionTreeClassifier, help="An unpruned CART tree."),
-    "c45": describe(C45Classifier, citation="Quinlan 1993, C4.5: Programs for machine learning"),
-    "knn": describe(KNeighborsClassifier, help="Nearest neighbours."),
-    "lwl": describe(
+    "naive-bayes": _probable(GaussianNB, help="Gaussian naive Bayes."),
+    "tree": _probable(DecisionTreeClassifier, help="An unpruned CART tree."),
+    "c45": _probable(C45Classifier, citation="Quinlan 1993, C4.5: Programs for machine learning"),
+    "knn": _probable(KNeighborsClassifier, help="Nearest neighbours."),
+    "lwl": _probable(
         LWLClassifier,
         citation="Atkeson, Moore and Schaal 1997, Locally weighted learning",
         **_QUADRATIC,
     ),
     "rbf-network": RBFNetworkClassifier,
-    "mlp": describe(MLPClassifier, help="Multilayer perceptron.", defaults={"max_iter": 500}),
-    "random-forest": describe(RandomForestClassifier, help="Random forest."),
-    "balanced-forest": describe(
+    "mlp": _probable(MLPClassifier, help="Multilayer perceptron.", defaults={"max_iter": 500}),
+    "random-forest": _probable(RandomForestClassifier, help="Random forest."),
+    "balanced-forest": _probable(
         BalancedRandomForestClassifier, help="Random forest on balanced bootstrap samples."
     ),
-    "hist-gb": describe(HistGradientBoostingClassifier, help="Gradient-boosted trees."),
+    "hist-gb": _probable(HistGradientBoostingClassifier, help="Gradient-boosted trees."),
     "lightgbm": boosters.lightgbm,
     "xgboost": boosters.xgboost,
     "adaboost": describe(
@@ -109,7 +111,7 @@ CLASSIFIERS = {
         defaults={"base": "c45"},
         citation="Freund and Schapire 1996, Experiments with a new boosting algorithm",
     ),
-    "bagging": describe(
+    "bagging": _probable(
         BaggingClassifier,
         wraps="base",
         defaults={"base": "c45"},

@@ -1,16 +1,17 @@
 """SMOTE and its kin, made safe for tiny minorities and nominal features."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 from imblearn import over_sampling
-from imblearn.under_sampling import EditedNearestNeighbours, TomekLinks
 from sklearn.base import BaseEstimator
 
 from imbbench import Notice
 from imbbench_plugins import checks
 from imbbench_plugins.checks import Floats, Labels
+from imbbench_plugins.resamplers.cleaning import edited, without_tomek_links
 
 Resampled = tuple[Floats, Labels]
 
@@ -87,29 +88,29 @@ class SMOTE(_Synthetic):
             np.flatnonzero(nominal).tolist(), k_neighbors=k, **self._shared()
         )
 
-    def _then(self, cleaner: Any, X: Any, y: Any) -> Resampled:
+    def _then(self, cleaner: Callable[[Floats, Labels], Labels], X: Any, y: Any) -> Resampled:
         """Oversample, then keep what a cleaner keeps, with categories equally far apart."""
         X, y = SMOTE.fit_resample(self, X, y)
         space = X
         if (nominal := self.categorical_features) is not None:
             blocks = [codes[:, None] == np.unique(codes) for codes in X[:, nominal].T]
             space = np.hstack([X[:, ~np.asarray(nominal)], *blocks])
-        cleaner.fit_resample(space, y)
-        return X[cleaner.sample_indices_], y[cleaner.sample_indices_]
+        kept = cleaner(space, y)
+        return X[kept], y[kept]
 
 
 class SMOTEENN(SMOTE):
     """SMOTE, then edited nearest neighbours on every class."""
 
     def fit_resample(self, X: Any, y: Any) -> Resampled:
-        return self._then(EditedNearestNeighbours(sampling_strategy="all"), X, y)
+        return self._then(edited, X, y)
 
 
 class SMOTETomek(SMOTE):
     """SMOTE, then both ends of each Tomek link removed."""
 
     def fit_resample(self, X: Any, y: Any) -> Resampled:
-        return self._then(TomekLinks(sampling_strategy="all"), X, y)
+        return self._then(without_tomek_links, X, y)
 
 
 class ADASYN(_Synthetic):
