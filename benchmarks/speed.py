@@ -25,7 +25,7 @@ from imbbench.method.encoding import Features
 from imbbench.method.split import Split
 from imbbench.method.training import train
 from imbbench_plugins import CSMCQPClassifier
-from imbbench_plugins.resamplers.cnn import CondensedNearestNeighbours
+from imbbench_plugins.resamplers.condensing import CondensedNearestNeighbours
 
 DATASETS = ["pima", "haberman", "glass2", "ecoli3", "vehicle0", "yeast4"]
 SAMPLERS = ["", "smote+", "oss+", "smote-enn+", "smote-tomek+"]
@@ -71,7 +71,7 @@ def job():
     with TemporaryDirectory() as folder:
         for data in map(imbbench.load_dataset, DATASETS):
             np.savez(Path(folder, data.name), X=data.X.to_numpy(), y=data.y)
-        for cnn, rounds in (([], 3), (["cnn"], 1)):
+        for cnn, rounds in (([], 5), (["cnn"], 3)):
             samplers = SAMPLERS + [f"{name}+" for name in cnn]
             flags = [f"-m{sampler}{name}" for sampler in samplers for name in CLASSIFIERS]
             flags += [f"--metric={metric}" for metric in METRICS]

@@ -4,6 +4,8 @@ import inspect
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -55,7 +57,7 @@ class Metric:
         if any(output is None for output in outputs):
             raise ScoreError(f"it gives no {self.needs_in_words}, which '{self.label}' needs")
         if self.needs == "y_score":
-            return float(np.mean([self._call(*pair) for pair in zip(truths, outputs, strict=True)]))
+            return fmean([self._call(*pair) for pair in zip(truths, outputs, strict=True)])
         pooled = np.concatenate(outputs)
         if self.needs == "y_proba" and pooled.shape[1] == 2:
             pooled = pooled[:, 1]
@@ -81,7 +83,7 @@ class Metric:
             value = float(self.entry.thing(y_true.astype(np.int64), output, **self.params))
         except (Exception, SystemExit) as error:
             raise ScoreError(f"the metric '{self.label}' raised {explain(error)}") from error
-        if not np.isfinite(value):
+        if not isfinite(value):
             raise ScoreError(f"the metric '{self.label}' gave {value}")
         return value
 

@@ -16,6 +16,7 @@ from imbbench.errors import InputError
 from imbbench.run.fingerprint import library_version
 from imbbench.run.job import Outcome, Task
 from imbbench.run.lane import Lane, pack
+from imbbench.run.pace import Pace
 from imbbench.run.plan import Plan, make_batches
 from imbbench.run.record import Fold
 from imbbench.run.worker import Parcel
@@ -37,7 +38,7 @@ class _Station(WorkerPlugin):
         multiprocessing.current_process().daemon = False
         self._folder = TemporaryDirectory(dir=worker.local_directory)
         self._unpacked = self._parcel.unpack(Path(self._folder.name))
-        self._too_slow: set[tuple[int, int]] = set()
+        self._pace = Pace()
         self._lanes: dict[int, Lane] = {}
         self._timers: dict[int, threading.Timer] = {}
 
@@ -60,7 +61,7 @@ class _Station(WorkerPlugin):
             timer.join()
         if thread not in self._lanes:
             context = get_context("loky")
-            self._lanes[thread] = Lane(self._unpacked, context, self._timeout, self._too_slow)
+            self._lanes[thread] = Lane(self._unpacked, context, self._timeout, self._pace)
         try:
             return list(self._lanes[thread].run(batch))
         finally:

@@ -19,10 +19,13 @@ from imbbench.errors import InputError, explain
 from imbbench.modules import Sources, is_users
 from imbbench.run import worker
 from imbbench.run.job import Job, Outcome, Task
+from imbbench.run.pace import Pace
 from imbbench.run.record import Fold
 from imbbench.run.worker import Parcel
 
 _POLL_SECONDS = 0.25
+# The most work that goes to the process in one message, and so the most that a kill can undo.
+_GROUP_SECONDS = 0.05
 # Polls in which pebble may still report how a process ended.
 _GRACE_POLLS = 4
 _FORKING = threading.Lock()
@@ -53,39 +56,45 @@ def _relative_path(module: str, file: Path) -> str:
 
 
 class Lane:
-    """Runs tasks one at a time. ``too_slow`` is shared by lanes, to wait out a hang only once."""
+    """Runs tasks in turn. ``pace`` is shared by lanes, so that a hang is waited out only once."""
 
-    def __init__(
-        self, work: Job | Parcel, context: Any, timeout: float, too_slow: set[tuple[int, int]]
-    ) -> None:
-        self._work, self._context, self._timeout = work, context, timeout
-        self._too_slow = too_slow
+    def __init__(self, work: Job | Parcel, context: Any, timeout: float, pace: Pace) -> None:
+        self._work, self._context, self._timeout, self._pace = work, context, timeout, pace
         self._pool: ProcessPool | None = None
         self._process: psutil.Process | None = None
         self._closed = False
 
     def run(self, batch: Sequence[Task]) -> Iterator[Outcome]:
         """Yield each task's outcome. A crash or timeout is that task's failure alone."""
+        for tasks in self._pace.group(batch, min(_GROUP_SECONDS, self._timeout / 10)):
+            outcomes = self._outcomes(tasks)
+            if self._closed:
+                raise CancelledError
+            self._pace.note(outcomes)
+            yield from outcomes
+
+    def _outcomes(self, tasks: Sequence[Task]) -> list[Outcome]:
         timed_out = (
             f"it ran past the timeout of {self._timeout:g} s on a fold; raise --timeout if it is "
             "only slow"
         )
-        for task in batch:
-            if (task.problem, task.method) in self._too_slow:
-                yield Outcome(task, Fold(failure=timed_out))
-                continue
-            try:
-                outcome = self._attempt(task)
-            except TimeoutError:
-                self._too_slow.add((task.problem, task.method))
-                outcome = Outcome(task, Fold(failure=timed_out))
-                self.rest()
-            except (ProcessExpired, BrokenExecutor) as error:
-                outcome = Outcome(task, Fold(failure=_cause_of_death(error)))
-                self.rest()
-            if self._closed:
-                raise CancelledError
-            yield outcome
+        if len(tasks) == 1 and self._pace.has_hung(tasks[0]):
+            return [Outcome(tasks[0], Fold(failure=timed_out))]
+        try:
+            future = self._attempt(tasks)
+            if (error := future.exception()) is None:
+                return list(future.result())
+            cause = _cause_of(error)
+        except TimeoutError:
+            cause = timed_out
+        except (ProcessExpired, BrokenExecutor) as death:
+            cause = _cause_of(death)
+        self.rest()
+        if len(tasks) > 1:
+            return [outcome for task in tasks for outcome in self._outcomes([task])]
+        if cause == timed_out:
+            self._pace.note_hang(tasks[0])
+        return [Outcome(tasks[0], Fold(failure=cause))]
 
     def close(self) -> None:
         """Stop for good. It may be called from any thread."""
@@ -107,16 +116,13 @@ class Lane:
                     with suppress(psutil.Error):
                         member.kill()
 
-    def _attempt(self, task: Task) -> Outcome:
+    def _attempt(self, tasks: Sequence[Task]) -> Future[Any]:
+        if self._closed:
+            raise CancelledError
         if self._pool is not None and not self._is_alive():
             self.rest()
         pool = self._pool or self._start()
-        future = self._wait(pool.schedule(worker.evaluate, [task]), self._timeout)
-        error = future.exception()
-        if error is None or isinstance(error, ProcessExpired | BrokenExecutor):
-            outcome: Outcome = future.result()
-            return outcome
-        return Outcome(task, Fold(failure=f"it raised {explain(error)}"))
+        return self._wait(pool.schedule(worker.evaluate, [tasks]), self._timeout)
 
     def _start(self) -> ProcessPool:
         self._process = None
@@ -152,7 +158,9 @@ class Lane:
             return False
 
 
-def _cause_of_death(error: Exception) -> str:
+def _cause_of(error: BaseException) -> str:
+    if not isinstance(error, ProcessExpired | BrokenExecutor):
+        return f"it raised {explain(error)}"
     code = getattr(error, "exitcode", None)
     if code is None:
         return "its worker process died"

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from imbbench.method.guard import keeping_generators
 from imbbench.run.job import Evaluator, Job, Outcome, Task
 from imbbench.run.lane import Lane, pack
+from imbbench.run.pace import Pace
 from imbbench.run.plan import Plan, make_batches
 from imbbench.run.worker import Parcel
 
@@ -57,9 +58,9 @@ def run_in_workers(plan: Plan, tasks: Sequence[Task]) -> Generator[Outcome, None
             work = pack(plan.job, plan.fingerprints.sources).unpack(folder)
         # Unlike "spawn", loky does not run the user's script again in each worker.
         context = multiprocessing.get_context("fork") if _CAN_FORK else get_context("loky")
-        too_slow: set[tuple[int, int]] = set()
+        pace = Pace()
         count = min(workers, batches.qsize())
-        lanes = [Lane(work, context, plan.settings.timeout, too_slow) for _ in range(count)]
+        lanes = [Lane(work, context, plan.settings.timeout, pace) for _ in range(count)]
         threads = [threading.Thread(target=drive, args=(lane,), daemon=True) for lane in lanes]
         try:
             for thread in threads:

@@ -78,5 +78,5 @@ def get_ready() -> int:
     return os.getpid()
 
 
-def evaluate(task: Task) -> Outcome:
-    return _evaluators[0](task)
+def evaluate(tasks: Sequence[Task]) -> list[Outcome]:
+    return list(map(_evaluators[0], tasks))

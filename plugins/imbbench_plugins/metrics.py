@@ -1,6 +1,7 @@
 """Metrics. Those that count come from one confusion matrix, ``[true][predicted]``."""
 
 from collections.abc import Callable
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ def _recalls(y_true: Labels, y_pred: Labels) -> Floats:
     """Return the recall of each class that has rows."""
     matrix = _confusion(y_true, y_pred)
     rows = matrix.sum(axis=1)
-    recalls: Floats = matrix.diagonal()[rows > 0] / rows[rows > 0]
+    present = rows > 0
+    recalls: Floats = matrix.diagonal()[present] / rows[present]
     return recalls
 
 
@@ -37,7 +39,7 @@ def gmean(y_true: Labels, y_pred: Labels) -> float:
 
 def balanced_accuracy(y_true: Labels, y_pred: Labels) -> float:
     """Mean of the classes' recalls: Chao and Peng's "AUC" and Lu's ACA."""
-    return float(_recalls(y_true, y_pred).mean())
+    return fmean(_recalls(y_true, y_pred).tolist())
 
 
 def wca(y_true: Labels, y_pred: Labels, w: Any = None) -> float:
@@ -121,19 +123,21 @@ def _each_against_rest(
     areas = []
     for label in classes:
         score = y_score if y_score.ndim == 1 else y_score[:, label]
-        order = np.argsort(-score)
+        order = (-score).argsort()
         ranked = score[order]
-        ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-        hits = np.append(0.0, np.cumsum(y_true[order] == label)[ends])
-        areas.append(area(hits, np.append(0, ends + 1) - hits))
-    return float(np.mean(areas))
+        cuts = np.concatenate([[True], ranked[1:] != ranked[:-1], [True]]).nonzero()[0]
+        hits = np.concatenate([[0.0], (y_true[order] == label).cumsum()])[cuts]
+        areas.append(area(hits, cuts - hits))
+    return fmean(areas)
 
 
 def roc_auc(y_true: Labels, y_score: Floats) -> float:
     """Area under the ROC curve. With several classes, the mean of each against the rest."""
 
     def area(hits: Floats, alarms: Floats) -> float:
-        return float(np.diff(alarms) @ (hits[1:] + hits[:-1]) / (2 * hits[-1] * alarms[-1]))
+        return float(
+            (alarms[1:] - alarms[:-1]) @ (hits[1:] + hits[:-1]) / (2 * hits[-1] * alarms[-1])
+        )
 
     return _each_against_rest(area, y_true, y_score)
 
@@ -142,7 +146,7 @@ def average_precision(y_true: Labels, y_score: Floats) -> float:
     """Area under the precision-recall steps. With several classes, the mean over them."""
 
     def area(hits: Floats, alarms: Floats) -> float:
-        return float(np.diff(hits) @ (hits[1:] / (hits + alarms)[1:]) / hits[-1])
+        return float((hits[1:] - hits[:-1]) @ (hits[1:] / (hits + alarms)[1:]) / hits[-1])
 
     return _each_against_rest(area, y_true, y_score)
 

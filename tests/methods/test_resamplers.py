@@ -4,7 +4,7 @@ import pytest
 from imblearn import combine, over_sampling, under_sampling
 
 from imbbench_plugins.resamplers import synthetic
-from imbbench_plugins.resamplers.cnn import CondensedNearestNeighbours
+from imbbench_plugins.resamplers.condensing import CondensedNearestNeighbours, OneSidedSelection
 
 SPY = """
 class Spy(GaussianNB):
@@ -33,6 +33,7 @@ def seen(quick, plugin):
         (synthetic.SMOTE, over_sampling.SMOTE),
         (synthetic.SMOTEENN, combine.SMOTEENN),
         (synthetic.SMOTETomek, combine.SMOTETomek),
+        (OneSidedSelection, under_sampling.OneSidedSelection),
         (synthetic.ADASYN, over_sampling.ADASYN),
         (synthetic.BorderlineSMOTE, over_sampling.BorderlineSMOTE),
         (synthetic.SVMSMOTE, over_sampling.SVMSMOTE),

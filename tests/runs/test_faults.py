@@ -91,6 +91,17 @@ def test_each_fault_fails_alone_with_its_cause(plugin, blobs, capfd):
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
 
 
+def test_a_quick_method_that_crashes_on_one_late_fold_fails_alone(plugin, blobs):
+    X, y = blobs()
+    rows = imbbench.compare((X, y), "majority", jobs=0).predictions().query("fold == 7")["row"]
+    X[rows.iloc[0], 0] = 1e6
+    crash = "lambda X, y: X.max() < 1e6 and faulthandler.disable() + len(ctypes.string_at(0))"
+    file = plugin(SOURCE, classifiers=f'{{"late": faulty({crash})}}')
+    methods = ["majority", "late", "naive-bayes"]
+    result = imbbench.compare((X, y), methods, plugins=file, scale="none", jobs=1)
+    assert result.failures()[["method", "folds"]].to_numpy().tolist() == [["late", 1]]
+
+
 def test_a_failure_exits_with_1_and_the_rest_is_written(run_main, plugin, tmp_path):
     file = plugin(SOURCE, classifiers="ALL")
     done = run_main("compare", "haberman", "--plugin", file, "-m", "raises", "-m", "tree")

@@ -7,8 +7,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-import clevercsv
-
 from imbbench.data.numbers import is_number
 from imbbench.data.options import DataOptions
 from imbbench.data.readers.content import lines_of
@@ -57,6 +55,8 @@ def _sample(content: bytes, skipped: set[int], first: int) -> str:
 
 
 def _dialect(sample: str, separator: str | None) -> dict[str, Any]:
+    import clevercsv
+
     found = clevercsv.Detector().detect(sample, [separator] if separator else _SEPARATORS)
     if found is None and separator is None:
         raise InputError("It is not clear what separates the columns. Name it with --separator.")

@@ -1,10 +1,11 @@
-"""The cleaning rules that follow SMOTE. Each returns the rows to keep.
+"""Rules that clean by nearest neighbours, for the SMOTE hybrids and one-sided selection.
 
 They keep the rows that imbalanced-learn's do, except where distances tie, from one search of
 SciPy's k-d tree, which is several times quicker than scikit-learn's.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 
@@ -20,17 +21,27 @@ def edited(X: Floats, y: Labels) -> Labels:
     return kept[np.argsort(y[kept], kind="stable")]
 
 
+def in_tomek_link(X: Floats, y: Labels) -> NDArray[np.bool_]:
+    """Mark both rows of each pair that are each other's nearest and differ in class."""
+    other = _neighbours(X, 1)[:, 0]
+    return np.asarray((y[other] != y) & (other[other] == np.arange(len(y))))
+
+
 def without_tomek_links(X: Floats, y: Labels) -> Labels:
-    """Drop both rows of each pair that are each other's nearest and differ in class."""
-    nearest = _neighbours(X, 1)[:, 0]
-    return np.flatnonzero((y[nearest] == y) | (nearest[nearest] != np.arange(len(y))))
+    return np.flatnonzero(~in_tomek_link(X, y))
+
+
+def nearest(X: Floats, queries: Floats, k: int = 1) -> Labels:
+    """Return the places in ``X`` of each query's k nearest rows."""
+    if X.shape[1] > _MOST_TREE_COLUMNS:
+        search = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(X)
+        return np.asarray(search.kneighbors(queries, return_distance=False))
+    found = KDTree(X, leafsize=16, balanced_tree=False).query(queries, k)[1]
+    return np.asarray(found).reshape(len(queries), k)
 
 
 def _neighbours(X: Floats, k: int) -> Labels:
-    if X.shape[1] > _MOST_TREE_COLUMNS:
-        search = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(X)
-        return np.asarray(search.kneighbors(return_distance=False))
-    found = KDTree(X, leafsize=16, balanced_tree=False).query(X, k + 1)[1]
+    found = nearest(X, X, k + 1)
     # Among its own copies a row need not come first.
     itself_last = np.argsort(found == np.arange(len(X))[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last[:, :k], axis=1)

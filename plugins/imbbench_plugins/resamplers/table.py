@@ -4,7 +4,7 @@ from imblearn import over_sampling, under_sampling
 
 from imbbench import describe
 from imbbench_plugins.resamplers import synthetic
-from imbbench_plugins.resamplers.cnn import CondensedNearestNeighbours
+from imbbench_plugins.resamplers.condensing import CondensedNearestNeighbours, OneSidedSelection
 
 _BATISTA = (
     "Batista, Prati and Monard 2004, A study of the behavior of several methods for balancing"
@@ -34,9 +34,9 @@ RESAMPLERS = {
         help="imbalanced-learn's CNN, which is slower and skips some rows that it should keep.",
         max_rows=100_000,
     ),
+    "imblearn-oss": describe(under_sampling.OneSidedSelection, help="imbalanced-learn's OSS."),
     "oss": describe(
-        under_sampling.OneSidedSelection,
-        help="One-sided selection.",
+        OneSidedSelection,
         citation="Kubat and Matwin 1997, Addressing the curse of imbalanced training sets",
     ),
     "enn": describe(under_sampling.EditedNearestNeighbours, help="Edited nearest neighbours."),

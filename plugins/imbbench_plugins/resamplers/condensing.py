@@ -1,4 +1,4 @@
-"""Condensed nearest neighbours (Hart 1968), as an undersampler."""
+"""Undersampling by Hart's rule: condensed nearest neighbours and one-sided selection."""
 
 from typing import Any
 
@@ -9,13 +9,20 @@ from sklearn.utils import check_random_state
 
 from imbbench_plugins.checks import Floats, Labels
 from imbbench_plugins.classifiers.mcqp_solvers import row_blocks
+from imbbench_plugins.resamplers.cleaning import in_tomek_link, nearest
 
 
-class CondensedNearestNeighbours(BaseEstimator):
-    """Keep the minority, and each other row that its nearest kept row would misclassify."""
+class _Condensing(BaseEstimator):
+    """Keeps the minority, and thins each other class against it, from one random row."""
 
     def __init__(self, random_state: Any = None) -> None:
         self.random_state = random_state
+
+    def _thin(self, majority: Floats, minority: Floats, first: int) -> Any:
+        raise NotImplementedError
+
+    def _clean(self, X: Floats, y: Labels, kept: Labels, minority: Any) -> Labels:
+        return kept
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Floats, Labels]:
         X, y = np.asarray(X, dtype=np.float64), np.asarray(y)
@@ -26,10 +33,29 @@ class CondensedNearestNeighbours(BaseEstimator):
         for label in classes:
             rows = np.flatnonzero(y == label)
             if label != minority:
-                rows = rows[_condense(X[rows], X[y == minority], random.randint(len(rows)))]
+                rows = rows[self._thin(X[rows], X[y == minority], random.randint(len(rows)))]
             kept.append(rows)
-        self.sample_indices_ = np.concatenate(kept)
+        self.sample_indices_ = self._clean(X, y, np.concatenate(kept), minority)
         return X[self.sample_indices_], y[self.sample_indices_]
+
+
+class OneSidedSelection(_Condensing):
+    """Keep the majority rows nearer the minority than one of their own, less Tomek links."""
+
+    def _thin(self, majority: Floats, minority: Floats, first: int) -> Labels:
+        wrong = nearest(np.vstack([minority, majority[first]]), majority)[:, 0] < len(minority)
+        wrong[first] = False
+        return np.append(first, np.flatnonzero(wrong))
+
+    def _clean(self, X: Floats, y: Labels, kept: Labels, minority: Any) -> Labels:
+        return np.asarray(kept[~in_tomek_link(X[kept], y[kept]) | (y[kept] == minority)])
+
+
+class CondensedNearestNeighbours(_Condensing):
+    """Keep the minority, and each other row that its nearest kept row would misclassify."""
+
+    def _thin(self, majority: Floats, minority: Floats, first: int) -> list[int]:
+        return _condense(majority, minority, first)
 
 
 def _condense(majority: Floats, minority: Floats, first: int) -> list[int]:
