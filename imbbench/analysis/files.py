@@ -16,8 +16,9 @@ _TABLES = (
     *("sanity", "failures", "predictions", "datasets", "timings", "choices", "routes"),
     "class_counts",
 )
-# What a spreadsheet would evaluate. The lone + - = of a verdict is text to it already.
-FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
+# What a spreadsheet would evaluate. The lone + - = of a verdict is text to it already, and a label
+# such as -1 is a number.
+FORMULA = re.compile(r"(?![+-][0-9]+(\.[0-9]+)?\Z)(\s*[=+\-@].|[\t\r])", re.DOTALL)
 
 
 def to_csv(table: pd.DataFrame) -> str:

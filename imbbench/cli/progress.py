@@ -12,13 +12,14 @@ from imbbench.run.plan import Plan
 from imbbench.run.runner import Progress
 
 
-def announce(plan: Plan) -> None:
-    """Say what was read, while there is still time to stop and put it right."""
+def announce(said: list[str], plan: Plan) -> None:
+    """Say what was read, while there is time to put it right. Notices are added to ``said``."""
     for dataset in plan.datasets:
         if len(plan.datasets) == 1 or not dataset.citation:
             say(dataset.summary())
             for notice in dataset.notices:
                 say(f"Notice: {notice}")
+                said.append(notice)
     methods, datasets = len(plan.job.methods), len(plan.datasets)
     say(f"Comparing {counted(methods, 'method')} on {counted(datasets, 'dataset')}.")
 

@@ -42,11 +42,14 @@ PluginOption = Annotated[
 _SUFFIXES = {Format.csv: "csv", Format.markdown: "md", Format.latex: "tex"}
 
 
-def show(result: "Result", out: Path, format: Format = Format.table) -> None:
+def show(
+    result: "Result", out: Path, format: Format = Format.table, said: Sequence[str] = ()
+) -> None:
     """Write the files into ``out`` and print the result. Exit with 1 if a method failed."""
     report = result.save(out)
     failures = list(_failures(result))
-    _say_some([f"Notice: {text}" for text in result.notices()], _MOST_NOTICES, "notice")
+    unsaid = [text for text in result.notices() if not text.endswith(tuple(said))]
+    _say_some([f"Notice: {text}" for text in unsaid], _MOST_NOTICES, "notice")
     _say_some(failures, _MOST_FAILURES, "failure")
     findings = [*map(_wrap, result.verdict()), f"Report: {report}"]
     if format == Format.table:

@@ -13,6 +13,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from imbbench.method.design import Method
+from imbbench.method.estimator import MethodEstimator
 from imbbench.method.metric import Metric
 from imbbench.modules import Sources, is_users, sources_of
 
@@ -58,6 +59,9 @@ class Fingerprints:
         """Stand in for what pickle would write by name only, or in no fixed order."""
         if type(part) in (set, frozenset):
             return str(sorted(self._digest(item, within) for item in part))
+        if isinstance(part, MethodEstimator):
+            method = part.resolve()
+            return f"{part.get_params()}{self.of_method(method)}{self.of_metric(method.metric)}"
         if isinstance(part, ModuleType):
             return self._module(part.__name__)
         if isinstance(part, CodeType):

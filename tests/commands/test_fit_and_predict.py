@@ -70,6 +70,14 @@ def test_missing_codes_and_dates_are_read_as_in_training(run_main, frame, tmp_pa
     pd.testing.assert_frame_equal(found, expected[:20])
 
 
+@pytest.mark.parametrize(("label", "written"), [("-1", "-1"), ("-1+2", "'-1+2"), ("=A1", "'=A1")])
+def test_labels_come_back_as_they_were_unless_formulas(run_main, frame, tmp_path, label, written):
+    frame.replace({"no": label, "yes": "1"}).to_csv(tmp_path / "train.csv", index=False)
+    run_main("fit", "train.csv", "-m", "tree")
+    found = table(run_main("predict", "model.imbbench", "train.csv"))["prediction"]
+    assert found.tolist() == frame["churned"].map({"no": written, "yes": "1"}).tolist()
+
+
 def test_a_users_class_loads_only_on_trust(run_main, frame, plugin):
     plugin("class Mine(GaussianNB): pass", file="only_mine.py")
     assert run_main("fit", "train.csv", "-m", "only_mine.py:Mine").returncode == 0

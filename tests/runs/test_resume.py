@@ -1,7 +1,7 @@
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from imbbench import open_results
+from imbbench import make_estimator, open_results
 
 COUNTING = """
 def count(name):
@@ -75,6 +75,13 @@ def test_a_change_recomputes_exactly_what_it_touches(run, blobs, tmp_path):
     for file, touched in (("helper.py", {"a": 3}), ("b.py", {"b": 3})):
         (tmp_path / file).write_text((tmp_path / file).read_text() + "X = 2\n")
         assert run() == touched
+
+
+def test_an_estimator_of_a_plugins_method_follows_that_plugins_source(run, tmp_path):
+    methods = {"whole": make_estimator("b", plugins=tmp_path / "b.py")}
+    assert [run(methods), run(methods)] == [{"b": 3}, {}]
+    (tmp_path / "b.py").write_text((tmp_path / "b.py").read_text() + "X = 2\n")
+    assert run(methods) == {"b": 3}
 
 
 def test_a_resampling_is_shared_and_a_threshold_search_fits_once(run):

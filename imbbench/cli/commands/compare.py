@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,6 +61,7 @@ def command(
     to_write = options.pop("write", ())
     for path in to_write:
         writer_for(path, registry)
+    said: list[str] = []
     with (
         progress_bar() as progress,
         comparison(
@@ -70,10 +72,10 @@ def command(
             registry,
             options,
             progress,
-            announce,
+            partial(announce, said),
             shlex.join(["imbbench", *sys.argv[1:]]),
         ) as result,
     ):
         for path in to_write:
             say(f"Wrote {result.write(path)}")
-        show(result, folder, format)
+        show(result, folder, format, said)
