@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, module_from_spec, resolve_name, spec_from_file_location
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 
@@ -92,7 +93,9 @@ class FileLoader:
             ):
                 raise ImportError(f"'{helper}' is both {file} and {beside.origin}; rename one")
             if helper not in sys.modules and file.is_relative_to(path.parent):
-                self._helpers.add(helper)
+                # With its packages: one that has no __init__.py has no file to be found by.
+                packages = accumulate(helper.split("."), "{}.{}".format)
+                self._helpers.update(name for name in packages if name not in sys.modules)
 
 
 def sources_of(module: str) -> Sources:

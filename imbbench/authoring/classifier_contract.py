@@ -23,7 +23,7 @@ from imbbench.method.metric import Metric
 from imbbench.method.prediction import Prediction
 from imbbench.method.stages import Prepared
 from imbbench.method.step import Step
-from imbbench.method.tuning import predict_at_once, predict_in_turn
+from imbbench.method.tuning import has_fast_path, predict_at_once, predict_in_turn
 
 _HIGH_COST = 30.0
 _MOST_POINTS = 100
@@ -117,8 +117,8 @@ def costs_take_effect(step: Step, _: Metric) -> str | None:
 
 
 def fast_path(step: Step, metric: Metric) -> str | None:
-    if not hasattr(step.specimen(), "predict_grid"):
-        return "it has no predict_grid"
+    if not has_fast_path(step.specimen()):
+        return "it has no predict_grid of its own"
     method = Method(step.name, (), None, step, metric)
     trials: list[tuple[Method, Any]] = [(method, [None])]
     if "cost_ratio" in step.settable:

@@ -47,6 +47,8 @@ def parse_step(text: str) -> StepText:
     for setting in settings:
         key, _, listed = (part.strip() for part in setting.partition("="))
         words = _split(listed, ",")
+        if not listed and values and str([*values.values()][-1][-1]).endswith(".py"):
+            raise InputError(f"In '{text}', a value cannot name a class. Register it in a plugin.")
         if not key.isidentifier() or not all(words):
             raise InputError(f"In '{text}', write '{setting}' as key=value or key=value,value.")
         if key in values:

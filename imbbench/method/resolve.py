@@ -1,8 +1,11 @@
 """From the text of a method, or a user's own estimator, to a checked Method."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from importlib import import_module
+from inspect import signature
 from math import prod
 from typing import Any
 
@@ -27,7 +30,19 @@ class _Copies:
     estimator: Any
 
     def __call__(self) -> Any:
+        declared = signature(type(self.estimator).__init__).parameters.values()
+        fitted = any(name.endswith("_") for name in getattr(self.estimator, "__dict__", ()))
+        # clone silently drops what a constructor took as **kwargs.
+        if not fitted and any(one.kind is one.VAR_KEYWORD for one in declared):
+            return deepcopy(self.estimator)
         return clone(self.estimator, safe=False)
+
+
+def _described(thing: Any) -> Description:
+    if isinstance(thing, Description):
+        return thing
+    is_object = not isinstance(thing, type) and (hasattr(thing, "fit") or not callable(thing))
+    return Description(_Copies(thing) if is_object else thing)
 
 
 def label_methods(methods: Any, registry: Registry) -> dict[str, Any]:
@@ -64,9 +79,7 @@ def _members(methods: Iterable[Any], registry: Registry, within: Sequence[str]) 
 def resolve_method(label: str, method: Any, registry: Registry, metric: Metric) -> Method:
     """Look up and check a method. ``metric`` tunes it, unless its cost strategy names another."""
     if not isinstance(method, str):
-        is_factory = isinstance(method, type) or (callable(method) and not hasattr(method, "fit"))
-        about = Description(method if is_factory else _Copies(method))
-        step = make_step(Entry("classifier", label, "", about), {}, registry)
+        step = make_step(Entry("classifier", label, "", _described(method)), {}, registry)
         return Method(label, (), None, step, metric)
     texts = parse_method(method)
     entries = [look_up(text.name, registry, text is texts[-1]) for text in texts]
@@ -99,14 +112,17 @@ def look_up(name: str, registry: Registry, is_last: bool) -> Entry:
     if not hasattr(module, attribute):
         public = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
         raise InputError(f"'{home}' has no '{attribute}'. {suggest(attribute, public)}")
-    thing = getattr(module, attribute)
-    about = thing if isinstance(thing, Description) else Description(thing)
-    if hasattr(thing, "fit") and not isinstance(thing, type):
-        about = Description(_Copies(thing))
-    if not callable(about.thing):
-        raise InputError(f"'{name}' must be a class, a factory or an estimator.")
-    kind = "resampler" if hasattr(thing, "fit_resample") else "transformer"
-    return Entry("classifier" if is_last else kind, name, home, about)
+    about = _described(getattr(module, attribute))
+    return Entry("classifier" if is_last else _kind_of_stage(about.thing), name, home, about)
+
+
+def _kind_of_stage(thing: Any) -> str:
+    if not isinstance(thing, type):
+        if list(signature(thing).parameters)[:1] == ["y"]:
+            return "cost strategy"
+        with suppress(Exception):
+            thing = thing()
+    return "resampler" if hasattr(thing, "fit_resample") else "transformer"
 
 
 def _check_order(text: str, entries: Sequence[Entry]) -> None:

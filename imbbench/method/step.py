@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from typing import Any
@@ -16,6 +16,7 @@ MOST_CANDIDATES = 10_000
 
 _BASE = "base__"
 _NOMINAL = "categorical_features"
+_UNSET = ("random_state", "pos_label")
 _NEEDS = {
     "classifier": ("fit", "predict"),
     "resampler": ("fit_resample",),
@@ -42,15 +43,17 @@ class Step:
     """A thing with its settings. ``base`` is the classifier that it wraps, if it wraps one.
 
     ``settable`` has the parameters of the signature and of the object's ``get_params``. Of those,
-    ``seeded`` are given the fold's seed.
+    ``in_signature`` go to the factory and the rest to ``set_params``. ``seeded`` are given the
+    fold's seed, and ``positive`` the number of the positive class.
     """
 
     entry: Entry
     settings: Sequence[Setting] = ()
     base: "Step | None" = None
-    in_signature: frozenset[str] | None = field(default_factory=frozenset)
+    in_signature: frozenset[str] = frozenset()
     settable: frozenset[str] = frozenset()
     seeded: Sequence[str] = ()
+    positive: Sequence[str] = ()
     told_of_codes: bool = False
 
     @property
@@ -64,16 +67,19 @@ class Step:
 
     def build(self, params: Mapping[str, Any], seed: int, nominal: Mask | None = None) -> Any:
         """Make an unfitted object."""
-        values: dict[str, Any] = dict.fromkeys(self.seeded, seed) | deepcopy(dict(params))
+        values: dict[str, Any] = dict.fromkeys(self.seeded, seed)
+        values |= dict.fromkeys(self.positive, 1) | deepcopy(dict(params))
         if self.base is not None:
             wraps = self.entry.about.wraps
             values[wraps] = self.base.build(values[wraps], seed, nominal)
         if self.told_of_codes and nominal is not None:
             values[_NOMINAL] = nominal.copy()
-        first = values if self.in_signature is None else self.in_signature & values.keys()
-        made = self.entry.thing(**{key: values[key] for key in first})
-        if later := {key: value for key, value in values.items() if key not in first}:
-            made.set_params(**later)
+        made = self.entry.thing(**{key: values.pop(key) for key in self.in_signature & {*values}})
+        if values and hasattr(made, "set_params"):
+            made.set_params(**values)
+        else:
+            for key, value in values.items():
+                setattr(made, key, value)
         return made
 
     def specimen(self) -> Any:
@@ -93,7 +99,9 @@ def make_step(entry: Entry, typed: Values, registry: Registry, untuned: Sequence
     values |= {key: tuple(grid) for key, grid in about.grid.items() if key not in untuned}
     values |= {key: listed for key, listed in typed.items() if not _is_for_base(entry, key)}
     declared = entry.parameters
-    step = Step(entry, in_signature=None if entry.takes_any_parameter else frozenset(declared))
+    step = Step(
+        entry, in_signature=frozenset(declared).union(values if entry.takes_any_parameter else ())
+    )
     if about.wraps:
         names = values.pop(about.wraps, (declared[about.wraps],))
         step = replace(step, base=_make_base(entry, names, typed, registry))
@@ -121,7 +129,7 @@ def _make_base(entry: Entry, names: Sequence[Any], typed: Values, registry: Regi
 def _inspect(step: Step, values: Values) -> Step:
     """Learn from an object what its factory's signature does not tell."""
     declared = step.entry.parameters
-    first = {key: listed[:1] for key, listed in values.items() if key in declared}
+    first = {key: listed[:1] for key, listed in values.items() if key in step.in_signature}
     check_names(step.entry, [*first, *filter(None, [step.entry.about.wraps])])
     specimen = replace(step, settings=_expand(step, first)).specimen()
     lacking = [name for name in _NEEDS[step.entry.kind] if not hasattr(specimen, name)]
@@ -132,13 +140,20 @@ def _inspect(step: Step, values: Values) -> Step:
     try:
         current = dict(specimen.get_params())
     except (AttributeError, TypeError):
-        current = {}
-    seeded = [key for key in current if key.endswith("random_state") and current[key] is None]
+        current = {key: None for key in _UNSET if getattr(specimen, key, ...) is None}
+    seeded, positive = (
+        [key for key, value in current.items() if key.rpartition("__")[2] == name and value is None]
+        for name in _UNSET
+    )
+    # A seed in a signature is a default. One in a partial is the user's own.
+    if "random_state" in declared.keys() - getattr(step.entry.thing, "keywords", {}).keys():
+        seeded.append("random_state")
     nominal = (declared | current).get(_NOMINAL, ())
     return replace(
         step,
         settable=frozenset(declared | current),
-        seeded=sorted({*seeded, *({"random_state"} & declared.keys())}),
+        seeded=seeded,
+        positive=positive,
         told_of_codes=_NOMINAL not in values and (nominal is None or isinstance(nominal, str)),
     )
 

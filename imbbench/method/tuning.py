@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from inspect import isfunction
 from itertools import product
 
 import numpy as np
@@ -130,6 +131,16 @@ def predict_in_turn(
                 yield Prediction(least_risk(shared.y_proba, each), shared.y_score, shared.y_proba)
 
 
+def has_fast_path(classifier: object) -> bool:
+    """Tell whether it has a ``predict_grid`` that no subclass's methods may have made untrue."""
+    for kind in type(classifier).__mro__:
+        if "predict_grid" in vars(kind):
+            return True
+        if any(isfunction(member) for name, member in vars(kind).items() if name[:2] != "__"):
+            return False
+    return False
+
+
 def predict_at_once(
     method: Method,
     data: Prepared,
@@ -146,7 +157,7 @@ def predict_at_once(
         return []
     with guarded(step.name, seed):
         classifier = step.build(settings[0].params, seed, data.nominal)
-        if not hasattr(classifier, "predict_grid"):
+        if not has_fast_path(classifier):
             return []
         carried = [as_parameters(route, cost, data.y) for cost in costs]
         grid = [{**setting.tuned, **cost} for setting in settings for cost in carried]

@@ -4,9 +4,7 @@ import hashlib
 import io
 import pickle
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -15,13 +13,15 @@ from typing import Any
 from imbbench.method.design import Method
 from imbbench.method.estimator import MethodEstimator
 from imbbench.method.metric import Metric
-from imbbench.modules import Sources, is_users, sources_of
+from imbbench.modules import Sources, sources_of
+from imbbench.run.loaded_code import closure, is_users_module, late_imports, pieces
 
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "imbalanced-learn")
 
-# Set by Python or scikit-learn, and no part of what a class does.
-_BOOKKEEPING = {"__dict__", "__weakref__", "__doc__", "__slotnames__", "__annotations__"}
-_BOOKKEEPING |= {"__firstlineno__", "_abc_impl"}
+_MOST_LOOSE_PARTS = 1000
+_CACHE: Any = type(cache(int))
+# Each loaded module's spec, which a reload replaces, with its file's digest when first seen.
+_first_seen: dict[str, tuple[object, bytes]] = {}
 
 
 class Fingerprints:
@@ -30,8 +30,10 @@ class Fingerprints:
     def __init__(self) -> None:
         self.sources = Sources()
         self._modules: dict[str, str] = {}
+        self._loose_parts = 0
 
     def of_method(self, method: Method) -> str:
+        self._loose_parts = 0
         steps = [
             (step.entry.kind, step.entry.thing, [setting.params for setting in step.settings])
             for step in method.steps()
@@ -66,25 +68,38 @@ class Fingerprints:
             return self._module(part.__name__)
         if isinstance(part, CodeType):
             return self._digest((part.co_code, part.co_names, part.co_consts), within)
-        if not isinstance(part, type | FunctionType):
-            return None
-        module = part.__module__ or ""
-        name = f"{self._module(module)}:{part.__qualname__}"
-        file = getattr(sys.modules.get(module), "__file__", None)
+        if isinstance(part, type | FunctionType):
+            return self._code(part, within)
+        wrapped = _wrapped_by(part)
+        return None if wrapped is None else self._digest(wrapped, within)
+
+    def _code(self, code: type | FunctionType, within: tuple[int, ...]) -> str:
+        module = code.__module__ or ""
+        name = f"{self._module(module)}:{code.__qualname__}"
         # The user's code is read as it is loaded too: a notebook has no file, and a file may have
         # changed since it was imported.
-        users = module == "__main__" or (file and is_users(module, Path(file)))
-        if id(part) in within or not (users or "<" in part.__qualname__):
+        users = is_users_module(module)
+        if id(code) in within or not (users or "<" in code.__qualname__):
             return name
-        pieces = _pieces(part) if users else _closure(part)
-        return name + str([self._loosely(piece, (*within, id(part))) for piece in pieces])
+        parts = pieces(code) if users else closure(code)
+        late = list(map(self._module, late_imports(code))) if module == "__main__" else []
+        return f"{name}{late}{[self._loosely(part, (*within, id(code))) for part in parts]}"
 
     def _loosely(self, value: object, within: tuple[int, ...]) -> str:
+        """Digest a value that may hold a lock, a handle or the like, by all its other parts."""
+        if id(value) in within:
+            return "again"
         try:
             return self._digest(value, within)
         except Exception:
-            # A lock, a handle or the like, which holds nothing to compare.
-            return type(value).__qualname__
+            self._loose_parts += 1
+            if self._loose_parts > _MOST_LOOSE_PARTS:
+                raise
+        held = value if isinstance(value, dict | list | tuple) else getattr(value, "__dict__", ())
+        parts = held.items() if isinstance(held, dict) else held
+        return (
+            f"{type(value).__qualname__}{[self._loosely(p, (*within, id(value))) for p in parts]}"
+        )
 
     def _module(self, name: str) -> str:
         if name not in self._modules:
@@ -92,8 +107,8 @@ class Fingerprints:
             self.sources.files |= sources.files
             self.sources.libraries |= sources.libraries
             digest = hashlib.sha256(name.encode())
-            for _, file in sorted(sources.files.items()):
-                digest.update(hashlib.sha256(file.read_bytes()).digest())
+            for module, file in sorted(sources.files.items()):
+                digest.update(_file_digest(module, file))
             for library in sorted(sources.libraries):
                 digest.update(f"{library}{library_version(library)}".encode())
             self._modules[name] = digest.hexdigest()
@@ -107,29 +122,23 @@ class _Describer(pickle.Pickler):
         return self.describe(part)
 
 
-def _pieces(code: type | FunctionType) -> Iterator[object]:
-    """Yield what a class or function is made of, and the globals that it names."""
-    if isinstance(code, type):
-        yield code.__bases__
-        for name, member in vars(code).items():
-            if name not in _BOOKKEEPING:
-                yield name
-                parts = ("__func__", "fget", "func", "fn")
-                yield next((getattr(member, p) for p in parts if hasattr(member, p)), member)
-        return
-    yield from (code.__code__, code.__defaults__, code.__kwdefaults__, *_closure(code))
-    yield from (code.__globals__.get(name) for name in sorted(_names(code.__code__)))
+def _file_digest(module: str, file: Path) -> bytes:
+    """Digest a file, and if it was edited after it was imported, also the text that is running."""
+    now = hashlib.sha256(file.read_bytes()).digest()
+    if (spec := getattr(sys.modules.get(module), "__spec__", None)) is None:
+        return now
+    if _first_seen.get(module, (None,))[0] is not spec:
+        _first_seen[module] = spec, now
+    return now if _first_seen[module][1] == now else _first_seen[module][1] + now
 
 
-def _closure(code: type | FunctionType) -> Iterator[object]:
-    for cell in getattr(code, "__closure__", None) or ():
-        with suppress(ValueError):
-            yield cell.cell_contents
-
-
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(part) for part in code.co_consts if isinstance(part, CodeType))
-    return {name for name in code.co_names if not name.startswith("__")}.union(*inner)
+def _wrapped_by(part: object) -> object:
+    """Return the function behind a descriptor or a cache, which pickle would not look into."""
+    if isinstance(part, property):
+        return part.fget
+    if isinstance(part, cached_property):
+        return part.func
+    return part.__wrapped__ if isinstance(part, (staticmethod, classmethod, _CACHE)) else None
 
 
 @cache

@@ -30,7 +30,7 @@ METHOD_SETS = {
         "cs-mcqp",
         "cost+cs-elm",
         "threshold+naive-bayes",
-        "threshold+knn:n_neighbors=25",
+        "cost+c45",
         "cost+rbf-svm",
         "threshold+balanced-forest",
         "threshold+hist-gb",

@@ -59,6 +59,7 @@ def test_a_class_needs_no_plugin(run_main, plugin):
         ("-m lightgbm:num_leafs=3", "Did you mean 'num_leaves'"),
         ("-m adaboost:base=smote", "Unknown classifier"),
         ("-m adaboost:base=svm:base__C=-1", "'C' parameter"),
+        ("-m bagging:base=mine.py:Mine", "Register it"),
         ("-m f1:w=2+tree", "w must be"),
         ("-m bayes:w=1+tree", "above 0"),
         ("-m cost:fn=-1+tree", "fn must be"),

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
@@ -129,3 +131,84 @@ def test_an_estimators_parameters_are_part_of_its_key(quick, blobs, tmp_path):
     priors = ([0.999, 0.001], [0.001, 0.999])
     runs = [quick(blobs(), [GaussianNB(priors=p)], "tpr", out=tmp_path) for p in priors]
     assert runs[0].scores()["tpr"].item() < 0.5 < runs[1].scores()["tpr"].item()
+
+
+@pytest.mark.parametrize(
+    ("cell", "cut"),
+    [
+        ("class Base: get = partial(float, {})", "Base.get()"),
+        ("@cache\ndef get(): return {}", "get()"),
+        ("import config\nconfig.CUT = {}", "config.CUT"),
+        ("settings = Namespace(cut={}, lock=Lock())\nsettings.me = settings", "settings.cut"),
+        (
+            "open('config.py', 'w').write('C = {}')\ndef get():\n import config\n return config.C",
+            "get()",
+        ),
+    ],
+)
+def test_what_a_scripts_class_reaches_for_is_part_of_its_key(
+    quick, blobs, tmp_path, monkeypatch, cell, cut
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "config.py").write_text("CUT = 0")
+    script = f"""
+import time
+from argparse import Namespace
+from functools import cache, partial
+from threading import Lock
+{cell}
+started = time.time()
+class Rule:
+    def fit(self, X, y): self.started = 0
+    def predict(self, X): return X[:, 0] > {cut} + self.started
+"""
+
+    def run(value):
+        names, seen = {"__name__": "__main__"}, []
+        exec(script.format(value), names)
+        result = quick(
+            blobs(), [names["Rule"]], "tpr", out="out", progress=lambda n, _: seen.append(n)
+        )
+        sys.modules.pop("config", None)
+        return seen[0], result.scores()["tpr"].item()
+
+    assert [run(-9), run(-9), run(9)] == [(0, 1.0), (3, 1.0), (0, 0.0)]
+
+
+def test_a_helper_in_a_folder_without_init_is_read_again(quick, blobs, plugin, tmp_path):
+    (tmp_path / "tools").mkdir()
+    source = """
+    from tools import cuts
+    class Rule(GaussianNB):
+        def predict(self, X): return X[:, 0] > cuts.CUT
+    """
+    method, found = f"{plugin(source)}:Rule", []
+    for cut in (-9, 9):
+        (tmp_path / "tools/cuts.py").write_text(f"CUT = {cut}")
+        found.append(quick(blobs(), method, "tpr", out=tmp_path / "out").scores()["tpr"].item())
+    assert found == [1, 0]
+
+
+def test_code_edited_after_its_import_is_not_stored_as_the_new_code(
+    quick, blobs, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    class Rule(GaussianNB):
+        def predict(self, X):
+            import late_cuts
+
+            return X[:, 0] > late_cuts.CUT
+
+    def run(cut):
+        (tmp_path / "late_cuts.py").write_text(f"CUT = {cut}")
+        import late_cuts  # noqa: F401
+
+        return quick(blobs(), [Rule], "tpr", out=tmp_path / "out").scores()["tpr"].item()
+
+    assert [run(-9), run(9)] == [1, 1]
+    del sys.modules["late_cuts"]
+    assert run(9) == 0

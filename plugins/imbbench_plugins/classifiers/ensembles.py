@@ -4,10 +4,11 @@ scikit-learn's AdaBoost hands its base weights that sum to 1, which starves a re
 as an SVM, and its bagging fails on a bag without the minority. Both are common here.
 """
 
+from copy import deepcopy
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
@@ -39,10 +40,13 @@ class _Committee(ClassifierMixin, BaseEstimator):
         return X, codes, row_weights(sample_weight, len(X))
 
     def _member(self, random: np.random.RandomState) -> Any:
-        member = DecisionTreeClassifier() if self.base is None else clone(self.base, safe=False)
+        member = DecisionTreeClassifier() if self.base is None else deepcopy(self.base)
         seed = random.randint(2**31)
-        if hasattr(member, "get_params") and "random_state" in member.get_params():
-            member.set_params(random_state=seed)
+        if hasattr(member, "random_state"):
+            member.random_state = seed
+        elif hasattr(member, "get_params"):
+            nested = [key for key in member.get_params() if key.endswith("__random_state")]
+            member.set_params(**dict.fromkeys(nested, seed))
         return member
 
     def _on_a_draw(
@@ -120,10 +124,12 @@ class BaggingClassifier(_Committee):
         X = self._new_rows(X)
         total = np.zeros((len(X), len(self.classes_)))
         for member in self.members_:
-            if hasattr(member, "predict_proba") and hasattr(member, "classes_"):
-                total[:, member.classes_] += member.predict_proba(X.copy())
-            else:
+            if not hasattr(member, "predict_proba"):
                 total += self._votes(member, X)
+                continue
+            proba = np.asarray(member.predict_proba(X.copy()))
+            columns = getattr(member, "classes_", slice(None))
+            total[:, columns] += np.column_stack([1 - proba, proba]) if proba.ndim == 1 else proba
         return total / len(self.members_)
 
     def predict(self, X: Any) -> Any:

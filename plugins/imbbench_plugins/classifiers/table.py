@@ -38,7 +38,6 @@ _RATIOS = (1, 2, 10, 50, 100)
 _MCQP_GRID = {"w_alpha": (0.1, 0.5, 0.9, 0.99, 0.999), "w_b": (0.01, 1, 100, 10_000)}
 _MCQP: dict[str, Any] = {
     "binary_only": True,
-    "defaults": {"pos_label": 1},
     "memory": memory_needed,
     "citation": "Chao and Peng 2018, A cost-sensitive multi-criteria quadratic programming model "
     "for imbalanced data",
@@ -59,7 +58,6 @@ CLASSIFIERS = {
     "mcqp": describe(CSMCQPClassifier, help="CS-MCQP with no cost.", grid=_MCQP_GRID, **_MCQP),
     "cs-elm": describe(
         CSELMClassifier,
-        defaults={"pos_label": 1},
         grid={"cost_ratio": (1, 2, 5, 10, 20, 50, 100)},
         check=_matrix_suits,
         citation=LU,
