@@ -42,7 +42,21 @@ def test_delimited_text_round_trips(
     for (*numbers, word), label in zip(rows, labels(rows), strict=True):
         spelt = ["" if n is None else repr(n).replace(".", decimal) for n in numbers]
         writer.writerow([*spelt, word, label])
-    assert_holds(read(text.getvalue().encode(encoding), decimal=decimal), rows)
+    content = text.getvalue().encode(encoding)
+    try:
+        dataset = read(content, decimal=decimal)
+    except InputError as error:
+        if "--separator" not in str(error):
+            raise
+        dataset = read(content, decimal=decimal, separator=separator)
+    assert_holds(dataset, rows)
+
+
+def test_a_backslash_is_an_escape_only_where_the_rows_need_it(read):
+    rows = "".join(f"{n},plain,{'ab'[n % 2]}\n" for n in range(8))
+    cells = {'"C:\\,x"': "C:\\,x", "C:\\,x": "C:,x", '"say \\"hi\\" now"': 'say "hi" now'}
+    for written, meant in cells.items():
+        assert read(f"n,text,y\n{rows}9,{written},a\n").X["text"].iloc[-1] == meant
 
 
 @given(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from statistics import mode
 from typing import Any
 
 from imbbench.data.numbers import is_number
@@ -60,12 +61,23 @@ def _dialect(sample: str, separator: str | None) -> dict[str, Any]:
     found = clevercsv.Detector().detect(sample, [separator] if separator else _SEPARATORS)
     if found is None and separator is None:
         raise InputError("It is not clear what separates the columns. Name it with --separator.")
-    return {
+    dialect = {
         "delimiter": separator or found.delimiter or ",",
         "quotechar": "'" if found and found.quotechar == "'" else '"',
-        "escapechar": "\\" if found and found.escapechar == "\\" else None,
         "skipinitialspace": True,
     }
+    escapes = found and found.escapechar == "\\" and not _is_whole(sample, dialect)
+    return dialect | {"escapechar": "\\" if escapes else None}
+
+
+def _is_whole(sample: str, dialect: dict[str, Any]) -> bool:
+    """Tell whether lines with a backslash are sound rows when it is read as any other letter."""
+    lines = sample.splitlines()
+    try:
+        sizes = [len(next(csv.reader([line], strict=True, **dialect))) for line in lines]
+    except csv.Error:
+        return False
+    return {n for n, line in zip(sizes, lines, strict=True) if "\\" in line} == {mode(sizes)}
 
 
 def _rows(content: bytes, dialect: dict[str, Any], skipped: set[int]) -> Iterator[Row]:
