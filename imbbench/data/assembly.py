@@ -1,5 +1,6 @@
 """Giving a table's columns their roles: features, target, groups and times."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,13 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbbench.data.columns import convert
-from imbbench.data.labels import Classes, classify, label_key
+from imbbench.data.labels import classify, label_key
 from imbbench.data.notices import inspect
 from imbbench.data.numbers import is_gap, is_number
+from imbbench.data.numeric_dates import sort_wrongly
 from imbbench.data.options import DataOptions
 from imbbench.data.table import Table, counted, listed
-from imbbench.data.text import as_text
+from imbbench.data.text import as_text, spell
 from imbbench.errors import InputError
+
+LONE_LABEL = "Only one row has the label"
 
 
 @dataclass(frozen=True)
@@ -41,14 +45,14 @@ def assemble(table: Table, options: DataOptions) -> dict[str, Any]:
         table, labels = replace(table, frame=table.frame[labels.notna()]), labels.dropna()
     classes = classify(labels, options.positive, as_written=roles.target in roles.nominal)
     timed = [roles.time] if roles.time else []
-    X, notices = convert(
+    X, notices, conventions = convert(
         table,
         roles.features + timed,
         replace(options, time=roles.time),
         nominal=roles.nominal - set(timed),
         numeric=timed,
     )
-    times = _times(table, X.pop(roles.time)) if roles.time else None
+    times = _times(table, X.pop(roles.time), conventions.dates) if roles.time else None
     groups = _groups(table, roles.group, options) if roles.group else None
     return {
         "X": X,
@@ -57,12 +61,13 @@ def assemble(table: Table, options: DataOptions) -> dict[str, Any]:
         "target": roles.target,
         "groups": groups,
         "times": times,
+        "_conventions": conventions,
         "notices": (
             *table.notices,
             *_row_label_notices(table, roles),
             *_unlabelled_notices(table, unlabelled, X),
             *classes.notices,
-            *_lone_row_notices(table, classes),
+            *_lone_row_notices(table, labels.iloc[classes.lone]),
             *notices,
             *inspect(X, classes.y, groups),
         ),
@@ -94,9 +99,16 @@ def _roles(table: Table, options: DataOptions) -> _Roles:
     return _Roles(target, group, time, features, nominal)
 
 
-def _times(table: Table, column: "pd.Series[float]") -> NDArray[np.float64]:
+def _times(table: Table, column: "pd.Series[float]", dated: Sequence[str]) -> NDArray[np.float64]:
     _require_all(table, column, "--time")
-    return np.array(column, dtype=np.float64)
+    times, cells = np.array(column, dtype=np.float64), table.frame[str(column.name)]
+    if column.name not in dated and sort_wrongly(cells, times):
+        raise InputError(
+            f"Column '{column.name}' seems to hold dates such as {listed([spell(cells.iloc[0])])}, "
+            "which as numbers are not in the order of time. For --time, write them like "
+            "2024-12-31 or 2024-12."
+        )
+    return times
 
 
 def _groups(table: Table, name: str, options: DataOptions) -> NDArray[np.int64]:
@@ -123,14 +135,16 @@ def _row_label_notices(table: Table, roles: _Roles) -> list[str]:
     return ["The first column has no name and only labels the rows, so it is not a feature."]
 
 
-def _lone_row_notices(table: Table, classes: Classes) -> list[str]:
-    lone = np.flatnonzero(np.bincount(classes.y) == 1)
-    if not len(lone):
+def _lone_row_notices(table: Table, lone: "pd.Series[str]") -> list[str]:
+    if lone.empty:
         return []
-    place = table.place(*table.frame.index[np.isin(classes.y, lone)])
+    remedy = "remove the row"
+    if table.lines is not None:
+        line = f" {table.lines[lone.index[0]]}" if len(lone) == 1 else ""
+        remedy = f"leave it out with --skip-line{line}"
     return [
-        f"Only one row has the label {listed([classes.labels[i] for i in lone], last=' or ')} "
-        f"({place}). If that is a slip or a total, correct it or name the label with --missing."
+        f"{LONE_LABEL} {listed(lone.tolist(), last=' or ')} ({table.place(*lone.index)}). "
+        f"If that is a slip or a total, correct it or {remedy}."
     ]
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
-from imbbench.data import dates, numbers
+from imbbench.data import dates, numbers, numeric_dates
+from imbbench.data.conventions import Conventions
 from imbbench.data.numbers import Reading
 from imbbench.data.options import DataOptions
 from imbbench.data.table import Table, counted, listed
@@ -32,6 +33,7 @@ class _Converter:
 
     table: Table
     options: DataOptions
+    usual: Conventions
     notices: list[str] = field(default_factory=list)
     dated: list[str] = field(default_factory=list)
     merged: dict[str, list[str]] = field(default_factory=dict)
@@ -47,6 +49,10 @@ class _Converter:
     def numeric(self, column: "pd.Series[Any]", *, required: bool) -> NDArray[np.float64] | None:
         """Return a column as numbers, or None if it holds words."""
         name = str(column.name)
+        expected = name == self.options.time or name in self.usual.dates
+        if expected or isinstance(column.dtype, pd.StringDtype):
+            months = numeric_dates.months(column, self.options.missing, expected=expected)
+            column = column if months is None else months
         if isinstance(column.dtype, pd.StringDtype):
             if found := numbers.plain_readings(column, self.options.decimal or ".,"):
                 return self._accept(name, "number", found)
@@ -99,7 +105,7 @@ class _Converter:
         return first.values
 
     def settle(self, name: str) -> NDArray[np.float64]:
-        """Choose between a column's two readings by what the other columns showed."""
+        """Choose between a column's two readings by the other columns, or else by training."""
         kind, found = self.undecided[name]
         shown = self.evidence[kind]
         if len(shown) == 1 and shown <= found.keys():
@@ -107,12 +113,25 @@ class _Converter:
         values = np.array([reading.values for reading in found.values()])
         row = int(np.argmax((values != values[0]).any(axis=0) & ~np.isnan(values).all(axis=0)))
         cell = spell(self.table.frame[name].iloc[row]).strip()
+        usual = self.usual.decimal if kind == "number" else self.usual.date_order
+        if not shown and usual in found:
+            self.notices.append(
+                f"The {kind} {listed([cell])} in column '{name}' can be read in two ways, and is "
+                f"read as in training. To choose, give {_SETTLED_BY[kind]}."
+            )
+            return found[usual].values
         if kind == "number" and not shown and self.table.decimal and self.table.decimal in cell:
             return found[self.table.decimal].values
         raise InputError(
             f"The {kind} {listed([cell])} in column '{name}' "
             f"({self.table.place(self.table.frame.index[row])}) can be read in two ways, and "
             f"nothing else in the table tells which. Give {_SETTLED_BY[kind]}."
+        )
+
+    def conventions(self) -> Conventions:
+        decimal, order = (min(s) if len(s) == 1 else None for s in self.evidence.values())
+        return Conventions(
+            tuple(self.dated), self.options.decimal or decimal, self.options.date_order or order
         )
 
     def _readings(self, text: "pd.Series[str]") -> tuple[str, dict[str, Reading]]:
@@ -124,7 +143,7 @@ class _Converter:
         if not cells or numeric > dated:
             return "number", numbers.readings(text, self.options.decimal or ".,")
         if dated:
-            return "date", dates.readings(text, self.options.date_order)
+            return "date", dates.readings(text, self.options.date_order, self.usual.date_order)
         if all(cell.lower() in _TRUTH for cell in cells):
             values = np.asarray(text.str.lower().map(_TRUTH), dtype=np.float64)
             truth = Reading(values, np.isnan(values) & text.notna().to_numpy() & ~_gaps(text))
@@ -169,14 +188,17 @@ def convert(
     *,
     nominal: Collection[str] = (),
     numeric: Collection[str] = (),
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return the named columns as float64 or categorical, with notices.
+    usual: Conventions | None = None,
+) -> tuple[pd.DataFrame, list[str], Conventions]:
+    """Return the named columns as float64 or categorical, notices, and how they were written.
 
     Those in ``nominal`` and ``numeric`` have to be so. The others are what their cells suggest.
+    For a model's new rows, ``usual`` is how its training rows were written.
     """
-    frame, converter = table.frame, _Converter(table, options)
+    frame, converter = table.frame, _Converter(table, options, usual or Conventions())
+    apart = {*nominal, *converter.usual.dates, options.time}
     dtypes = dict(zip(frame.columns.tolist(), frame.dtypes, strict=True))
-    plain = [name for name in names if _is_plain(dtypes[name]) and name not in nominal]
+    plain = [name for name in names if _is_plain(dtypes[name]) and name not in apart]
     # Rows of this matrix that stay unused are never touched, and so take no memory.
     matrix = np.empty((len(names), len(frame)))
     slots: dict[str, int] = {}
@@ -201,11 +223,11 @@ def convert(
     for mark in filter(numbers.is_number, map(spell, options.missing)):
         block[block == pd.to_numeric(mark, errors="coerce")] = np.nan
     notices = [*converter.notices, *_clear_infinities(block, list(slots))]
-    notices += _conversion_notices(converter)
+    notices += [] if usual else _conversion_notices(converter)
     X = pd.DataFrame(block.T, frame.index, pd.Index(list(slots), dtype="str"), copy=False)
     if words:
         X = pd.concat([X, pd.DataFrame(words, frame.index)], axis=1)[list(names)]
-    return X, notices
+    return X, notices, converter.conventions()
 
 
 def _is_categorical(dtype: object) -> bool:

@@ -1,7 +1,7 @@
 """A table of features with its classes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from imbbench.data.arrays import check_aligned, feature_table, frame_table, with_column
 from imbbench.data.assembly import assemble
+from imbbench.data.conventions import Conventions
 from imbbench.data.options import DataOptions
 from imbbench.data.table import Table, counted, listed
 
@@ -52,6 +53,7 @@ class Dataset:
     family: str = ""
     citation: str = ""
     notices: tuple[str, ...] = ()
+    _conventions: Conventions = field(default_factory=Conventions)
 
     @classmethod
     def from_frame(

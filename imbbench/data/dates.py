@@ -41,10 +41,13 @@ def days(moments: "pd.Series[pd.Timestamp]") -> NDArray[np.float64]:
     return np.asarray(naive.to_numpy("datetime64[us]").astype("m8[us]") / np.timedelta64(1, "D"))
 
 
-def readings(column: "pd.Series[str]", order: str | None) -> dict[str, Reading]:
+def readings(
+    column: "pd.Series[str]", order: str | None, usual: str | None = None
+) -> dict[str, Reading]:
     """Read text as dates under each order of day and month that fits it best.
 
-    As for numbers, two readings are the same object if the order makes no difference.
+    As for numbers, two readings are the same object if the order makes no difference. The
+    year is tried first only in dates like 24-12-31, or if that is the ``usual`` order.
     """
     codes, distinct = pd.factorize(column)
     text = pd.Series(distinct, dtype="str").str.lower()
@@ -53,7 +56,8 @@ def readings(column: "pd.Series[str]", order: str | None) -> dict[str, Reading]:
     date_codes, dates = pd.factorize(parts["date"])
     time_of_day = _time_of_day(parts["clock"], parts["zone"])
     orders = ["dmy", "mdy"]
-    if len(dates) and all(re.fullmatch("[0-9]{2}(-[0-9]{2}){2}", date) for date in dates):
+    dashed = len(dates) and all(re.fullmatch("[0-9]{2}(-[0-9]{2}){2}", date) for date in dates)
+    if dashed or usual == "ymd":
         orders.append("ymd")
     found = {}
     for candidate in [order] if order else orders:

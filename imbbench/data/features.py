@@ -1,8 +1,9 @@
 """Reading new rows for a fitted model, in the form that its training rows had."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,47 +11,132 @@ import pandas as pd
 
 from imbbench.data.arrays import feature_table
 from imbbench.data.columns import convert
+from imbbench.data.conventions import Conventions
 from imbbench.data.labels import label_key
 from imbbench.data.options import DataOptions
 from imbbench.data.readers import naming, read_table
 from imbbench.data.table import Table, counted, listed, name_key, unnamed
-from imbbench.data.text import categories
+from imbbench.data.text import as_text, categories, spell
 from imbbench.errors import InputError, suggest
 
 # For each feature: False for numbers, and for categories True or, better, those seen in training.
 Columns = Mapping[str, bool | Sequence[str]]
+# A value is far outside a range if it misses it by this many times the range's width.
+_FAR = 3
 
 
-def read_features(source: Any, columns: Columns, options: DataOptions) -> pd.DataFrame:
-    """Return the given features of a file, DataFrame or array, with a row for each of its rows.
+@dataclass(frozen=True)
+class Training:
+    """What new rows are held to. ``ranges`` has the least and greatest of each numeric column."""
 
-    Where the training categories are given, a value that differs from one of them only in case or
-    as 1.0 does from 1 becomes that category.
+    columns: Columns
+    classes: Sequence[str] = ()
+    conventions: Conventions = field(default_factory=Conventions)
+    ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+
+def read_features(
+    source: Any, training: Training, options: DataOptions
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return a model's features from a file, DataFrame or array, and notices.
+
+    Where the source has lines, they are the index, under the name ``line``. Where the training
+    categories are given, a value that differs from one of them only in case or as 1.0 does from 1
+    becomes that category.
     """
     if not isinstance(source, str | os.PathLike):
-        return _features(feature_table(source), columns, options)
+        return _features(feature_table(source), training, options)
     with naming(source):
-        return _features(read_table(Path(source), options, list(columns)), columns, options)
+        table = read_table(Path(source), options, list(training.columns))
+        return _features(table, training, options)
 
 
-def _features(table: Table, columns: Columns, options: DataOptions) -> pd.DataFrame:
+def _features(
+    table: Table, training: Training, options: DataOptions
+) -> tuple[pd.DataFrame, list[str]]:
     if not len(table.frame):
         raise InputError("The table has no rows. Give one with a row for each case.")
-    names = list(columns)
+    names, notices = list(training.columns), [*table.notices, *_left_out(table, options)]
     nameless = names == [unnamed(position) for position in range(table.frame.shape[1])]
     if table.has_header and not (nameless and table.frame.columns.intersection(names).empty):
         found = _by_name(table, names)
     else:
-        found = _by_position(table, names, options)
+        found = _by_position(table, training, options)
+        if len(found) > len(names):
+            notices.append(f"The column '{found.pop()}' holds classes, so it is not a feature.")
     table = replace(table, frame=table.frame[found].set_axis(names, axis=1))
-    numeric = {name for name, kind in columns.items() if kind is False}
-    X, _ = convert(
-        table, names, replace(options, time=None), nominal=set(names) - numeric, numeric=numeric
+    numeric = {name for name, kind in training.columns.items() if kind is False}
+    X, remarks, written = convert(
+        table,
+        names,
+        replace(options, time=None),
+        nominal=set(names) - numeric,
+        numeric=numeric,
+        usual=training.conventions,
     )
-    for name, known in columns.items():
+    _check_dates(table, X, training, written)
+    for name, known in training.columns.items():
         if not isinstance(known, bool):
             X[name] = _respelt(X[name], known)
-    return X
+            notices += _unseen(X[name], known)
+    notices += [*remarks, *_far_outside(table, X, training.ranges)]
+    if table.lines is not None:
+        X.index = pd.Index(table.lines[X.index], name="line")
+    return X, notices
+
+
+def _left_out(table: Table, options: DataOptions) -> list[str]:
+    if table.lines is None:
+        return []
+    skipped = (line for line in options.skip_line if table.lines[0] < line < table.lines[-1])
+    if not (lines := sorted({*table.left_out, *skipped})):
+        return []
+    return [
+        f"There is no prediction for line{'s' * (len(lines) > 1)} {listed(lines, quote='')} "
+        "(empty, skipped or part of a header). Match predictions to rows by the column 'line', "
+        "and do not paste them alongside."
+    ]
+
+
+def _check_dates(table: Table, X: pd.DataFrame, training: Training, written: Conventions) -> None:
+    """Refuse dates for numbers and numbers for dates: 20220428 and 44679 are no count of days."""
+    differing = set(training.conventions.dates) ^ set(written.dates)
+    for name in training.ranges:
+        if name in differing and (row := X[name].first_valid_index()) is not None:
+            then, now, remedy = "dates", "number", "Write them as dates, like 2024-12-31."
+            if name in written.dates:
+                then, now, remedy = "numbers", "date", "Write them as they were, or fit on dates."
+            raise InputError(
+                f"Column '{name}' held {then} in training, but has the {now} "
+                f"{_cell(table, name, int(str(row)))}. {remedy}"
+            )
+
+
+def _cell(table: Table, name: str, row: int) -> str:
+    return f"{listed([spell(table.frame[name][row]).strip()])} ({table.place(row)})"
+
+
+def _unseen(column: "pd.Series[Any]", known: Sequence[str]) -> list[str]:
+    unseen = column[column.notna() & ~column.isin(known)]
+    if unseen.empty:
+        return []
+    return [
+        f"'{column.name}' has a category that training did not, such as '{unseen.iloc[0]}', in "
+        f"{len(unseen):,} of the rows. It counts as none of the known ones."
+    ]
+
+
+def _far_outside(
+    table: Table, X: pd.DataFrame, ranges: Mapping[str, Sequence[float]]
+) -> Iterator[str]:
+    for name, (low, high) in ranges.items():
+        values, margin = X[name].to_numpy(), _FAR * (high - low)
+        far = X.index[(values < low - margin) | (values > high + margin)]
+        if margin and len(far):
+            yield (
+                f"'{name}' is far outside its range in training in {len(far):,} of the rows, such "
+                f"as {_cell(table, name, far[0])}. Check its unit and how it is written."
+            )
 
 
 def _by_name(table: Table, names: list[str]) -> list[str]:
@@ -69,22 +155,23 @@ def _by_name(table: Table, names: list[str]) -> list[str]:
     return [found[name][0] for name in names]
 
 
-def _by_position(table: Table, names: list[str], options: DataOptions) -> list[str]:
-    present = table.frame.columns.tolist()
-    if len(present) == len(names):
-        return present
-    if names == [unnamed(position) for position in range(len(names))] == present[:-1]:
-        return names
-    roles = [*options.drop, options.group, options.time, options.target]
-    try:
-        aside = {table.find(wanted, "--drop") for wanted in roles if wanted is not None}
-    except InputError:
-        aside = set()
-    rest = [name for name in present if name not in aside]
+def _by_position(table: Table, training: Training, options: DataOptions) -> list[str]:
+    """Return the columns that no option sets aside: the features, and perhaps then the classes."""
+    names, aside = list(training.columns), set()
+    for wanted in (*options.drop, options.group, options.time, options.target):
+        # A name that served for the training file says nothing of a file that has no names.
+        if wanted is not None and re.fullmatch("(column|-)?[0-9]+", str(wanted).lower()):
+            aside.add(table.find(wanted, "--drop"))
+    rest = [name for name in table.frame.columns if name not in aside]
     if len(rest) == len(names):
         return rest
+    if len(rest) == len(names) + 1:
+        labels = as_text(table.frame[rest[-1]], options.missing).dropna().unique()
+        if len(labels) and set(map(label_key, labels)) <= set(map(label_key, training.classes)):
+            return rest
     raise InputError(
-        f"The table has no header and {counted(len(present), 'column')}, but the model has "
+        f"The table has no header and {counted(len(rest), 'column')}"
+        f"{' besides those set aside' * bool(aside)}, but the model has "
         f"{counted(len(names), 'feature')}. Add a header with the names {listed(names)}, or give "
         "the positions of the other columns with --drop."
     )

@@ -20,11 +20,15 @@ _FEW = 10
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """Each row's class number, and each number's label."""
+    """Each row's class number, and each number's label.
+
+    ``lone`` are the positions of rows whose label no other has, before --positive merged any.
+    """
 
     y: NDArray[np.int64]
     labels: tuple[str, ...]
     notices: tuple[str, ...]
+    lone: NDArray[np.intp]
 
 
 def label_key(label: str) -> str:
@@ -61,14 +65,15 @@ def classify(text: "pd.Series[str]", positive: Sequence[object], *, as_written: 
             f"The label {listed(gaps[:1])} is read as a class. If it means that the class is "
             "unknown, name it with --missing."
         )
+    lone = np.flatnonzero(counts[codes] == 1)
     if positive:
-        return Classes(*_against_the_rest(y, labels, positive, name), tuple(notices))
+        return Classes(*_against_the_rest(y, labels, positive, name), tuple(notices), lone)
     if len(labels) == 2 and counts[0] == counts[1]:
         notices.append(
             f"The two classes are of equal size, so {listed(labels[1:])}, which appears later, is "
             "taken as positive. --positive chooses."
         )
-    return Classes(y, tuple(labels), tuple(notices))
+    return Classes(y, tuple(labels), tuple(notices), lone)
 
 
 def _check_not_free(

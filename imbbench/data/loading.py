@@ -13,7 +13,6 @@ import pandas as pd
 from imbbench.data.arrays import frame_table, with_column
 from imbbench.data.assembly import assemble
 from imbbench.data.dataset import Dataset
-from imbbench.data.features import read_features
 from imbbench.data.notices import inspect
 from imbbench.data.options import DataOptions
 from imbbench.data.readers import data_files, naming, read_table, stem
@@ -21,7 +20,7 @@ from imbbench.data.table import distinct_names, listed, name_key
 from imbbench.errors import InputError, explain, suggest
 from imbbench.registry import Registry
 
-__all__ = ["DataOptions", "load_dataset", "load_datasets", "read_features"]
+__all__ = ["DataOptions", "load_dataset", "load_datasets"]
 
 
 def load_dataset(source: Any, *, plugins: Iterable[str | Path] = (), **options: Any) -> Dataset:
@@ -225,6 +224,8 @@ def _adjusted(dataset: Dataset, options: DataOptions) -> Dataset:
     outdated = inspect(dataset.X, dataset.y, dataset.groups)
     lasting = [notice for notice in dataset.notices if notice not in outdated]
     fields["notices"] = tuple(dict.fromkeys([*lasting, *fields["notices"]]))
+    # Its dates are numbers by now, so only the first reading knows them.
+    del fields["_conventions"]
     return replace(dataset, **fields)
 
 

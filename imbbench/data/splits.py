@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import RepeatedStratifiedKFold
 
+from imbbench.data.assembly import LONE_LABEL
 from imbbench.data.dataset import Dataset
 from imbbench.errors import InputError
 
@@ -43,9 +44,12 @@ def outer_folds(dataset: Dataset, folds: int, repeats: int, seed: int) -> tuple[
         raise InputError("A split by time is the same every time. Leave out --repeats or --time.")
     test_fold = next(_assignments(rows, folds, repeats, seed, fewest=2), None)
     if test_fold is None:
+        lone = [notice for notice in dataset.notices if notice.startswith(LONE_LABEL)]
+        lone_class = lone and np.bincount(dataset.y).min() == 1
+        bring = f"{lone[0]} Otherwise bring" if lone_class else "Bring"
         raise InputError(
             f"'{dataset.name}' cannot be split into even 2 folds that each have every class: "
-            f"{_scarcity(dataset)}. Bring more rows of it, or merge classes with --positive."
+            f"{_scarcity(dataset)}. {bring} more rows of it, or merge classes with --positive."
         )
     used = int(test_fold.max()) + 1
     notice = (

@@ -25,11 +25,13 @@ class Table:
     which the row at that position starts. Text columns are still text. ``target`` is the class
     column if the source names one, and ``row_labels`` a nameless column that only numbers or names
     the rows. ``decimal`` is the mark that ``1.234`` is taken to have when nothing else in the table
-    tells, or empty if none may be presumed.
+    tells, or empty if none may be presumed. ``left_out`` are the lines below the header, and above
+    the last row, that gave no row.
     """
 
     frame: pd.DataFrame
     lines: NDArray[np.int64] | None = None
+    left_out: tuple[int, ...] = ()
     target: str | None = None
     row_labels: str | None = None
     has_header: bool = True

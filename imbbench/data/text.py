@@ -36,8 +36,15 @@ def as_text(column: "pd.Series[Any]", missing: Sequence[object] = ()) -> "pd.Ser
         spelt = pd.array([spell(value) for value in distinct], dtype="str")
         column = pd.Series(spelt.take(codes, allow_fill=True), column.index, name=column.name)
     text = column.astype("str").str.strip()
-    blank = text.isin([*BLANKS, *(spell(mark).strip() for mark in missing)])
+    blank = text.isin(BLANKS)
+    if len(missing):
+        marks = pd.Series([spell(mark).strip() for mark in missing], dtype="str")
+        blank |= _plain(text).isin(_plain(marks))
     return text.mask(blank) if blank.any() else text
+
+
+def _plain(text: "pd.Series[str]") -> "pd.Series[str]":
+    return text.str.lower().str.replace(r"\s+", " ", regex=True)
 
 
 def categories(text: "pd.Series[str]", *, merge: bool) -> tuple[pd.Categorical, list[str]]:

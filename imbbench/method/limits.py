@@ -6,6 +6,7 @@ from imbbench.data.dataset import Dataset
 from imbbench.errors import InputError
 from imbbench.method.design import Method
 from imbbench.method.encoding import Features
+from imbbench.method.parameters import listing_classes
 
 _GIGABYTE = 1e9
 # The encoded rows, the copy that a classifier is given, and one inner fold.
@@ -14,7 +15,8 @@ _COPIES = 3
 
 def check_fit(method: Method, dataset: Dataset, features: Features, share: float = 1.0) -> None:
     """Refuse a method that cannot serve a dataset, when a ``share`` of its rows is trained on."""
-    method.check_classes(len(dataset.classes))
+    with listing_classes(dataset.name, dataset.classes):
+        method.check_classes(len(dataset.classes))
     rows, columns = int(len(dataset.y) * share), features.encoded_width
     _check_memory("Encoding", _COPIES * 8.0 * rows * columns, dataset, "Drop some columns")
     for step in method.steps():

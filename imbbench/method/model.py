@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imbbench.data.conventions import Conventions
 from imbbench.data.dataset import Dataset
-from imbbench.data.loading import DataOptions, read_features
+from imbbench.data.features import Training, read_features
+from imbbench.data.options import DataOptions
 from imbbench.data.splits import Rows
 from imbbench.method.design import Method
 from imbbench.method.encoding import Encoder, Features
@@ -33,23 +35,16 @@ class Model:
     encoder: Encoder
     transformers: Sequence[Any]
     fitted: Fitted
+    conventions: Conventions
+    ranges: Mapping[str, Sequence[float]]
     missing: Sequence[str] = ()
     """What the user said stood for "no value" in the training rows, as it will in new ones."""
 
     def read(self, source: Any, options: DataOptions) -> tuple[pd.DataFrame, list[str]]:
         """Return the features of a file or table, and notices of what training did not have."""
         options = replace(options, missing=(*self.missing, *options.missing))
-        frame = read_features(source, self.columns, options)
-        notices = []
-        for name, known in self._nominal():
-            unseen = frame[name].notna() & ~frame[name].isin(known)
-            if unseen.any():
-                notices.append(
-                    f"'{name}' has a category that training did not, such as "
-                    f"'{frame[name][unseen].iloc[0]}', in {unseen.sum():,} of the rows. "
-                    "It counts as none of the known ones."
-                )
-        return frame, notices
+        training = Training(self.columns, self.classes, self.conventions, self.ranges)
+        return read_features(source, training, options)
 
     @keeping_generators()
     def predict(self, frame: pd.DataFrame) -> Prediction:
@@ -86,8 +81,17 @@ def fit_model(method: Method, dataset: Dataset, seed: int, scale: str) -> tuple[
         str(name): kind.categories.tolist() if isinstance(kind, pd.CategoricalDtype) else False
         for name, kind in dataset.X.dtypes.items()
     }
-    data = trained.data
+    numeric = [name for name, known in columns.items() if known is False]
+    lows, highs = (extreme.reduce(features.numbers).tolist() for extreme in (np.fmin, np.fmax))
+    ranges = zip(numeric, lows, highs, strict=True)
     model = Model(
-        method.label, dataset.classes, columns, data.encoder, data.transformers, trained.fitted
+        method.label,
+        dataset.classes,
+        columns,
+        trained.data.encoder,
+        trained.data.transformers,
+        trained.fitted,
+        dataset._conventions,
+        {name: (low, high) for name, low, high in ranges if not np.isnan(low)},
     )
     return model, trained

@@ -1,11 +1,16 @@
 """Checks of the parameters that a user sets on a registered thing."""
 
 import inspect
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from imbbench.data.numbers import is_gap
+from imbbench.data.table import listed
 from imbbench.errors import InputError, suggest
 from imbbench.registry import Entry
+
+_UNKNOWN = ("unknown", "unlabelled", "unlabeled", "pending", "tbd")
 
 
 def check_names(entry: Entry, given: Collection[str], also_known: Iterable[str] = ()) -> None:
@@ -18,6 +23,22 @@ def check_names(entry: Entry, given: Collection[str], also_known: Iterable[str] 
     for key, default in declared.items():
         if default is inspect.Parameter.empty and key not in given:
             raise InputError(f"'{entry.name}' needs '{key}'. Write {entry.name}:{key}=VALUE.")
+
+
+@contextmanager
+def listing_classes(name: str, classes: Sequence[str]) -> Iterator[None]:
+    """Add a dataset's classes to a refusal, if it has more than two."""
+    try:
+        yield
+    except InputError as error:
+        if len(classes) <= 2:
+            raise
+        text = f"{error} The classes of '{name}' are {listed(classes)}."
+        if gaps := [label for label in classes if is_gap(label) or label.lower() in _UNKNOWN]:
+            text += (
+                f" If '{gaps[0]}' means that the class is not known, give --missing '{gaps[0]}'."
+            )
+        raise InputError(text) from error
 
 
 def check_classes(entry: Entry, params: Mapping[str, Any], n_classes: int) -> None:

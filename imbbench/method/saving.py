@@ -16,6 +16,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import skops.io
 
+from imbbench.data.conventions import Conventions
 from imbbench.errors import InputError, explain
 from imbbench.method.encoding import Encoder
 from imbbench.method.fitting import Fitted
@@ -27,6 +28,7 @@ FORMAT = "imbbench-model"
 FORMAT_VERSION = 1
 
 _LIBRARIES = ("imbbench", "scikit-learn", "imbalanced-learn")
+_PLAIN = ("method", "classes", "columns", "missing", "ranges")
 _BUILT_IN = "imbbench-plugins"
 # The parts of the built-in methods' libraries that skops does not trust by itself.
 _PARTS = {
@@ -61,6 +63,8 @@ def save_model(model: Model, about: Mapping[str, Any], path: Path) -> None:
         "classes": model.classes,
         "columns": model.columns,
         "missing": model.missing,
+        "conventions": vars(model.conventions),
+        "ranges": model.ranges,
         "versions": {name: version(name) for name in _LIBRARIES},
         "about": about,
     }
@@ -90,7 +94,8 @@ def load_model(path: Path, *, trust: bool = False) -> tuple[Model, list[str]]:
         with warnings.catch_warnings(action="ignore"):
             objects = skops.io.loads(saved, trusted=named)
         encoder, transformers = Encoder(**objects.pop("encoder")), objects.pop("transformers")
-        plain = {name: facts[name] for name in ("method", "classes", "columns", "missing")}
+        plain = {name: facts[name] for name in _PLAIN}
+        plain["conventions"] = Conventions(**facts["conventions"])
         model = Model(**plain, encoder=encoder, transformers=transformers, fitted=Fitted(**objects))
         notices = [
             f"The model was trained with {name} {then}, and this is {version(name)}."

@@ -16,6 +16,7 @@ from imbbench.method.design import Method
 from imbbench.method.encoding import Features
 from imbbench.method.limits import check_fit
 from imbbench.method.metric import Metric, resolve_metric
+from imbbench.method.parameters import listing_classes
 from imbbench.method.resolve import label_methods, resolve_method
 from imbbench.registry import Registry
 from imbbench.run.fingerprint import Fingerprints
@@ -77,9 +78,10 @@ def make_plan(
         checked.append(replace(dataset, notices=(*dataset.notices, *notices)))
         rows = Rows(dataset.y, dataset.groups, dataset.times)
         problems.append(Problem(Features.of(dataset.X), rows, test_fold))
-    for n_classes in sorted({len(dataset.classes) for dataset in datasets}):
-        for metric in metrics:
-            metric.check(n_classes)
+    for n_classes, dataset in {len(dataset.classes): dataset for dataset in datasets}.items():
+        with listing_classes(dataset.name, dataset.classes):
+            for metric in metrics:
+                metric.check(n_classes)
     kept: list[Method] = []
     notices = []
     for method in methods:

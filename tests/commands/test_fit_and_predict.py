@@ -113,7 +113,7 @@ def test_bad_input_is_refused_and_overwrites_nothing(run_main, frame, tmp_path):
 def test_models_of_version_1_predict_as_they_did(run_main, model):
     expected = pd.read_csv(model.with_suffix(".csv"))
     found = table(run_main("predict", model, SAMPLE / "rows.csv"))
-    pd.testing.assert_frame_equal(found, expected)
+    pd.testing.assert_frame_equal(found.drop(columns="line"), expected)
 
 
 @pytest.mark.parametrize(("name", "fn"), [("german.data", 5), ("bank-additional.csv", 10)])

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from imbbench import Dataset, InputError
-from imbbench.data.loading import DataOptions, read_features
+from imbbench.data.features import Training, read_features
+from imbbench.data.options import DataOptions
 
 COLUMNS = {"age": False, "joined on": False, "code": True, "city": ["Paris", "Rome"]}
 
@@ -11,7 +12,9 @@ COLUMNS = {"age": False, "joined on": False, "code": True, "city": ["Paris", "Ro
 def features(tmp_path):
     def run(text, columns=COLUMNS, **options):
         (tmp_path / "new.csv").write_text(text)
-        return read_features(tmp_path / "new.csv", columns, DataOptions(**options))
+        training = Training(columns, classes=("a", "b"))
+        X, _ = read_features(tmp_path / "new.csv", training, DataOptions(**options))
+        return X.reset_index(drop=True)
 
     return run
 
@@ -45,7 +48,7 @@ def test_training_rows_come_back_exactly_from_any_source(features, customers):
     columns = {n: list(c.cat.categories) if c.dtype == "category" else False for n, c in X.items()}
     pd.testing.assert_frame_equal(features(frame.iloc[:, ::-1].to_csv(), columns), X)
     for source in (frame, frame.drop(columns="churned").to_numpy()):
-        pd.testing.assert_frame_equal(read_features(source, columns, DataOptions()), X)
+        pd.testing.assert_frame_equal(read_features(source, Training(columns), DataOptions())[0], X)
 
 
 def test_a_headerless_file_may_still_hold_its_target(features):
@@ -54,7 +57,15 @@ def test_a_headerless_file_may_still_hold_its_target(features):
     middle = {"column1": False, "column3": True}
     assert features(text, middle, target=2).iloc[0].tolist() == [1, "a"]
     with pytest.raises(InputError, match="no header and 3 columns"):
-        features(text, {"height": False, "weight": False})
+        features("101,1,5\n102,2,6\n", {"column1": False, "column2": False})
+
+
+@pytest.mark.parametrize("text", ["101,1,5\n102,2,6\n", "101,1,5,a\n102,2,6,b\n"])
+def test_drop_is_obeyed_in_a_headerless_file(features, text):
+    X = features(text, {"column1": False, "column2": False}, drop=["1"])
+    assert X.to_numpy().tolist() == [[1, 5], [2, 6]]
+    with pytest.raises(InputError, match="1 column besides those set aside"):
+        features("101,1\n102,2\n", {"column1": False, "column2": False}, drop=["1"])
 
 
 def test_a_missing_column_and_text_among_numbers_are_refused(features):

@@ -40,6 +40,7 @@ def command(
     from imbbench.method.guard import MethodError
     from imbbench.method.metric import resolve_metric
     from imbbench.method.model import fit_model
+    from imbbench.method.parameters import listing_classes
     from imbbench.method.resolve import resolve_method
     from imbbench.method.saving import save_model
     from imbbench.registry import Registry
@@ -51,7 +52,8 @@ def command(
     dataset = load_dataset(data, plugins=plugin or (), **data_options)
     registry = Registry(plugin or ())
     resolved = resolve_method(method, method, registry, resolve_metric(metric, registry))
-    resolved.metric.check(len(dataset.classes))
+    with listing_classes(dataset.name, dataset.classes):
+        resolved.metric.check(len(dataset.classes))
     say(dataset.summary())
     try:
         with threadpool_limits(1):

@@ -49,8 +49,8 @@ def command(
         except Exception as error:
             raise InputError(f"'{file}' cannot be imported: {explain(error)}") from error
     model, notices = load_model(model_file, trust=trust)
-    frame, unseen = model.read(data, DataOptions.from_keywords(data_options))
-    for notice in (*notices, *unseen):
+    frame, remarks = model.read(data, DataOptions.from_keywords(data_options))
+    for notice in (*notices, *remarks):
         say(f"Notice: {notice}")
     try:
         text = to_csv(_table(model, frame))
@@ -70,7 +70,10 @@ def _table(model: "Model", frame: "pd.DataFrame") -> "pd.DataFrame":
 
     prediction = model.predict(frame)
     labels = np.array(model.classes, dtype=object)[prediction.y_pred]
-    columns: dict[str, Any] = {"row": np.arange(1, len(frame) + 1), "prediction": labels}
+    columns: dict[str, Any] = {"row": np.arange(1, len(frame) + 1)}
+    if frame.index.name == "line":
+        columns["line"] = frame.index.to_numpy()
+    columns["prediction"] = labels
     name, values = "probability", prediction.y_proba
     if values is None:
         name, values = "score", prediction.y_score

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from imbbench.data.limits import check_size
-from imbbench.data.numbers import BLANKS
+from imbbench.data.numbers import BLANKS, GAPS
 from imbbench.data.options import DataOptions
 from imbbench.data.readers.grid import tabulate
 from imbbench.data.readers.header import Row
@@ -85,4 +85,7 @@ def _restored(column: "pd.Series[str]") -> Any:
     if pc.all(pc.or_(numeric, pc.is_in(text, pa.array(BLANKS)))).as_py():
         with suppress(pa.ArrowInvalid):
             return np.asarray(pc.cast(pc.if_else(numeric, text, None), pa.float64()))
+    if pc.all(pc.or_(numeric, pc.is_in(pc.utf8_lower(text), pa.array(GAPS)))).as_py():
+        # As text, the number cell 1.253 could pass for 1253. With a fourth decimal it cannot.
+        text = pc.replace_substring_regex(text, r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})$", r"\10")
     return pd.array(text, column.dtype)

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -12,19 +13,21 @@ from pandas.api.extensions import ExtensionArray
 
 from imbbench.data.limits import check_size
 from imbbench.data.options import DataOptions
-from imbbench.data.readers.header import Layout, Row, find_layout, is_blank
+from imbbench.data.readers.header import Layout, Row, find_layout, is_blank, is_rule
 from imbbench.data.table import Table, counted, distinct_names, listed, unnamed
 from imbbench.errors import InputError
 
 _HEAD_ROWS = 300
 _HEAD_CELLS = 100_000
+_RULED_ROWS = 50
 _BATCH_CELLS = 200_000
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def tabulate(rows: Iterable[Row], options: DataOptions, expected: Sequence[str]) -> Table:
     """Find the header among numbered rows, and check and gather the rows below it."""
-    filled = (row for row in rows if not is_blank(row[1]))
+    left_out = list(options.skip_line)
+    filled = _filled(rows, left_out)
     head: list[Row] = []
     cells = 0
     for row in filled:
@@ -42,16 +45,27 @@ def tabulate(rows: Iterable[Row], options: DataOptions, expected: Sequence[str])
         raise InputError(
             "Only one column was found. Name what separates the columns with --separator."
         )
-    body = _checked(chain(head[layout.first_row :], filled), layout)
+    body = _checked(chain(head[layout.first_row :], filled), layout, left_out)
     columns, lines = gather(body, layout.width)
-    return _table(columns, lines, layout)
+    top = head[layout.first_row - 1][0] if layout.first_row else 0
+    between = {line for line in left_out if len(lines) and top < line < lines[-1]}
+    return replace(_table(columns, lines, layout), left_out=tuple(sorted(between)))
 
 
-def _checked(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
+def _filled(rows: Iterable[Row], left_out: list[int]) -> Iterator[Row]:
+    for count, row in enumerate(rows):
+        if is_blank(row[1]) or (count < _RULED_ROWS and is_rule(row[1])):
+            left_out.append(row[0])
+        else:
+            yield row
+
+
+def _checked(rows: Iterable[Row], layout: Layout, left_out: list[int]) -> Iterator[Row]:
     width, names = layout.width, layout.header_cells
     for line, cells in rows:
         if cells == names:
-            continue  # The header again, where files were joined.
+            left_out.append(line)  # The header again, where files were joined.
+            continue
         if len(cells) > width and is_blank(cells[width:]):
             cells = cells[:width]
         if len(cells) != width:

@@ -1,5 +1,6 @@
 """Where a table starts in a file, and whether its first row is a header."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,6 +33,12 @@ class Layout:
 def is_blank(cells: Sequence[str]) -> bool:
     """Tell whether a row has nothing in it."""
     return not cells or not (cells[0].strip() or "".join(cells).strip())
+
+
+def is_rule(cells: Sequence[str]) -> bool:
+    """Recognise the line of dashes that database clients and Markdown draw under a header."""
+    text = " ".join(cells)
+    return ("---" in text or "===" in text) and re.fullmatch(r"[-=+:|\s]+", text) is not None
 
 
 def find_layout(head: list[Row], options: DataOptions, expected: Sequence[str]) -> Layout:
