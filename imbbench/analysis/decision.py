@@ -36,8 +36,8 @@ class Decision:
     method : str
     cost, ci_low, ci_high : float
     threshold, cost_ratio : float or None
-        Medians over the folds, each of which chose its own from its training rows. The threshold
-        is on the probability of the positive class; None if the method sets none.
+        Low medians over the folds, each of which chose its own from its training rows. The
+        threshold is on the probability of the positive class; None if the method sets none.
     trivial : dict
         The cost of each rule that needs no model, such as "flag nobody" and "flag everybody".
     beats_trivial : bool
@@ -123,7 +123,8 @@ def _curve(run: Scorer, methods: Sequence[str], costs: Floats) -> pd.DataFrame:
         folds = run.trial.folds[method]
         errors = np.array([_errors(*pair) for pair in zip(folds, truths, strict=True)])
         missed, raised, _ = errors.sum(axis=0) / sum(map(len, truths))
-        lines.append((method, miss * missed + alarm * raised, np.median(errors[:, 2], 0), False))
+        thresholds = np.quantile(errors[:, 2], 0.5, axis=0, method="lower")
+        lines.append((method, miss * missed + alarm * raised, thresholds, False))
     table = pd.concat(
         pd.DataFrame(dict(zip(_CURVE, (miss / alarm, *line), strict=False))) for line in lines
     ).reset_index(drop=True)

@@ -29,6 +29,14 @@ def scope_of(
     if metric in _RESERVED:
         raise InputError(f"'{metric}' names a column of the results. Call the metric otherwise.")
     table = _checked(scores)
+    known = registry.find(metric.partition(":")[0].strip().lower(), "metric")
+    if known and known.about.lower_is_better and not lower_is_better:
+        lower_is_better = True
+        notices = (
+            *notices,
+            f"Lower scores are taken as better, as for the metric '{known.name}'. If these are "
+            "something else, give them another name.",
+        )
     methods, datasets = tuple(table.columns), tuple(table.index)
     values = dict(zip(product(datasets, methods), table.to_numpy().ravel().tolist(), strict=True))
     source = ScoreTable(values, lower_is_better, {str(name): f for name, f in families.items()})

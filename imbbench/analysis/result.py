@@ -72,7 +72,8 @@ class Result:
         """Test scores made elsewhere: a row for each dataset, a column for each method.
 
         The index names the datasets, and NaN is a failure. ``families`` maps a dataset to the
-        table that it was cut from. ``options`` are those of :meth:`view`.
+        table that it was cut from. ``options`` are those of :meth:`view`. If ``metric`` names a
+        registered metric for which lower is better, so it is here.
         """
         scope = external.scope_of(
             scores, metric, lower_is_better, families or {}, Registry(plugins)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -165,8 +166,9 @@ def routes(scope: Scope) -> pd.DataFrame:
 
 
 def median(values: Sequence[float | None]) -> float | None:
+    """Return the low median, which unlike a mean of two is a value that some fold chose."""
     known = [value for value in values if value is not None]
-    return float(np.median(known)) if known else None
+    return float(median_low(known)) if known else None
 
 
 def class_counts(scope: Scope) -> pd.DataFrame:

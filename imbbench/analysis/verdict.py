@@ -204,8 +204,8 @@ def _recommendation(ranking: Ranking, decision: Decision) -> Iterator[str]:
         )
     elif decision.cost_ratio is not None:
         how = (
-            f", which trains with a cost ratio of {decision.cost_ratio:.3g} and then decides "
-            "by its classifier's usual rule"
+            f", which trains with a cost ratio of {decision.cost_ratio:.3g} (the median over the "
+            "folds) and then decides by its classifier's usual rule"
         )
     yield f"Use {decision.method}{how}. Its expected cost is {cost}."
     if decision.ci_high >= decision.trivial[rule]:

@@ -155,3 +155,10 @@ def test_report_scores_stored_predictions_another_way(run_main, tmp_path, monkey
     assert (pair.a, pair.b, pair.test) == ("majority", "tree", "corrected-t")
     assert (tmp_path / "o/scores.csv").read_text() == before
     assert run_main("report", "nowhere").returncode == 2
+
+
+def test_scores_named_as_a_cost_are_better_when_lower(stats):
+    done = stats("dataset,method,cost:fn=5:fp=1\ngerman,dear,0.6\ngerman,cheap,0.5\n")
+    assert done.result.leaderboard()["method"].tolist() == ["cheap", "dear"]
+    assert "Lower scores are taken as better" in done.stdout + done.stderr
+    assert not stats(LONG, "--metric", "gmean").result.lower_is_better

@@ -106,3 +106,12 @@ def test_groups_are_drawn_whole(metric):
     assert copied.score == pytest.approx(guessers(4, 60, metric).selection_corrected.score)
     by_row = guessers(4, 60, metric, copies=10).selection_corrected
     assert copied.ci_high - copied.ci_low > 2 * (by_row.ci_high - by_row.ci_low)
+
+
+@pytest.mark.parametrize(("name", "values"), [("cost_ratio", (10, 50)), ("threshold", (0.1, 0.5))])
+def test_the_verdict_gives_a_value_that_a_fold_chose(name, values):
+    y = np.arange(40) % 2
+    data = make_dataset("d", y, 2)
+    folds = [replace(f, **{name: v}) for f, v in zip(label_folds(data, y), values, strict=True)]
+    result = Result(Record(["m"], [COST], [Trial(data, {"m": folds})]), registry())
+    assert f" {values[0]} (the median over the folds)" in result.verdict()[0]
