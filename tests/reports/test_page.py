@@ -69,9 +69,9 @@ def test_a_table_sorts_by_value_and_keeps_failures_last(opened):
     scores = pd.DataFrame({"a": [10, np.nan, 9, -2], "b": 1.0}, index=["d10", "d1", "d9", "d2"])
     with opened(Result.from_scores(scores)) as page:
         figure = table(page, "scores")
-        figure.get_by_role("button", name="a", exact=True).click()
+        figure.locator("thead").get_by_text("a", exact=True).click()
         assert names(figure) == ["d2", "d9", "d10", "d1"]
-        figure.get_by_role("button", name="a", exact=True).click()
+        figure.locator("thead").get_by_text("a", exact=True).click()
         assert names(figure) == ["d10", "d9", "d2", "d1"]
         figure.get_by_role("button", name="Dataset").click()
         assert names(figure) == ["d1", "d2", "d9", "d10"]
