@@ -15,6 +15,7 @@ from imbbench.method.design import Method
 from imbbench.method.encoding import check_scale
 from imbbench.method.metric import resolve_metric
 from imbbench.method.model import fit_model
+from imbbench.method.parameters import listing_classes
 from imbbench.method.prediction import Floats, Prediction
 from imbbench.method.resolve import resolve_method
 from imbbench.registry import Files, Registry
@@ -101,7 +102,8 @@ class MethodEstimator(ClassifierMixin, BaseEstimator):
             )
         # The class number of each of classes_.
         self._numbers = dataset.y[first]
-        method.metric.check(len(dataset.classes))
+        with listing_classes(dataset.name, dataset.classes):
+            method.metric.check(len(dataset.classes))
         self.model_, trained = fit_model(method, dataset, self.seed, self.scale)
         self.n_features_in_ = dataset.X.shape[1]
         self.chosen_ = dict(trained.chosen)
