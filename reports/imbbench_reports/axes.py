@@ -12,6 +12,7 @@ from imbbench_reports.drawing import FAINT, GRID, MUTED, Line, Marks, Point, Sha
 from imbbench_reports.text import visible
 
 LEGEND_ROW = 17
+_BOLD_WIDENING = 1.2
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def legend(
 
 def heading(title: str, left: float, right: float) -> tuple[list[Shape], float]:
     """Return a title at the top of a drawing, and where the drawing may go on."""
-    lines = wrap(title, (right - left) / 1.06, 12.5)
+    lines = wrap(title, (right - left) / _BOLD_WIDENING, 12.5)
     shapes: list[Shape] = [
         Text(left, 12 + 16 * i, line, size=12.5, bold=True) for i, line in enumerate(lines)
     ]

@@ -82,16 +82,16 @@ class Drawing:
 
 @lru_cache(maxsize=1024)
 def text_width(text: str, size: float = 12) -> float:
-    """Return a generous guess at the width of text in a sans-serif font."""
+    """Return the width of text, rounded up, in DejaVu Sans: the widest of the usual fallbacks."""
     return size * sum(map(_letter_width, visible(text)))
 
 
 def _letter_width(letter: str) -> float:
     if letter in "ijltfr.,:;'|!()[]- /":
-        return 0.35
+        return 0.41
     if letter in "mwMW@%" or unicodedata.east_asian_width(letter) in "WF":
         return 1.0
-    return 0.76 if letter.isupper() or letter in "+=<>&#" else 0.59
+    return 0.84 if letter.isupper() or letter in "+=<>&#^~" else 0.64
 
 
 def tile(name: str, drawings: Sequence[Drawing], columns: int = 3) -> Drawing:

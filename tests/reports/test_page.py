@@ -127,11 +127,13 @@ def test_names_stay_text(opened, make_result, awkward_names):
 @pytest.mark.parametrize("width", [1280, 360])
 def test_nothing_overlaps_or_leaves_the_page(opened, make_result, width):
     long = ["select:k=50+smote:k_neighbors=3+f1:w=0.7+svm:C=0.1,1,10:kernel=rbf", "W" * 60]
-    methods = [*long, *(f"smote-enn+forest{i}" for i in range(23))]
-    many = make_result([long[1], *"abcd"], methods, ["gmean"], correction="nemenyi")
+    methods = [*long, *(f"smote-enn+forest{i}" for i in range(22)), "n8+" * 20]
+    many = make_result([long[1], "n8" * 30, *"abc"], methods, ["gmean"], correction="nemenyi")
     for result in many, make_result(1, methods[:4], ["cost:fn=1000:fp=50"]):
         with opened(result, width) as page:
             assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert page.evaluate(MISPLACED) == []
+            page.add_style_tag(content="svg text { font-family: 'DejaVu Sans' }")
             assert page.evaluate(MISPLACED) == []
 
 
