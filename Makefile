@@ -29,12 +29,14 @@ bench: $(VENV)/.installed
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+define install
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '$(1)'
 	$(BIN)/python -m compileall -q imbbench plugins datasets reports
 	touch $@
+endef
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(call install,.)
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
-	$(BIN)/python -m compileall -q imbbench plugins datasets reports
-	touch $@
+	$(call install,.[$*])

@@ -67,6 +67,9 @@ class FoldCache:
         self._kept.move_to_end(key)
         return cast("_Kept", self._kept[key][0])
 
+    def prepared(self) -> list[Prepared]:
+        return [kept for kept, _ in self._kept.values() if isinstance(kept, Prepared)]
+
     def settle(self) -> float:
         """Return the seconds of cached work that this method reused, and reset the count."""
         saved, self._saved, self._charged = self._saved, 0.0, set()
@@ -159,8 +162,8 @@ class Split:
         """Encode the rows and apply the stages, reusing what another method has done."""
         with self.timing("fitting"):
             data = self.cache.get(self._key(()), self._encode)
-        for done, (step, setting) in enumerate(stages, 1):
-            apply = partial(apply_stage, data, step, setting, self.seed)
+        for done, (step, _) in enumerate(stages, 1):
+            apply = partial(self._apply_last, stages[:done], data)
             with self.timing("resampling" if step.entry.kind == "resampler" else "fitting"):
                 data = self.cache.get(self._key(stages[:done]), apply)
         return data
@@ -195,8 +198,8 @@ class Split:
     ) -> Output:
         """Fit a classifier after the stages, and return what it says of the test rows.
 
-        A fit serves every method that differs only in its threshold or calibrator. The output is
-        kept and not the classifier, whose size is unknown and may be far greater.
+        A fit serves every method that has the same rows and classifier. The output is kept and not
+        the classifier, whose size is unknown and may be far greater.
         """
         data = self.prepare(stages)
         if route in ("", "threshold"):
@@ -212,7 +215,7 @@ class Split:
             return replace(output, notices=notices, seen=seen)
 
         weighed = cost.tobytes() if isinstance(cost, np.ndarray) else cost
-        key = (*self._key(stages), "classifier", setting.key, route, weighed, by_members, with_seen)
+        key = (data.rows_key, "classifier", setting.key, route, weighed, by_members, with_seen)
         with self.timing("fitting"):
             return self.cache.get(key, fit_and_predict)
 
@@ -233,6 +236,12 @@ class Split:
     def _key(self, stages: Stages) -> tuple[Any, ...]:
         return self.encoding, self.inner_number, *(setting.key for _, setting in stages)
 
+    def _apply_last(self, stages: Stages, before: Prepared) -> Prepared:
+        data = apply_stage(before, *stages[-1], self.seed)
+        # A cleaning step often finds nothing to remove.
+        alike = (other.rows_key for other in self.cache.prepared() if data.has_rows_of(other))
+        return replace(data, rows_key=next(alike, self._key(stages)))
+
     def _encode(self) -> Prepared:
         with guarded("preprocessing", self.seed):
             encoder, X = fit_encoder(
@@ -240,4 +249,5 @@ class Split:
             )
             X_test = None if self.test is None else encoder.encode(self.features, self.test)
         y = self.rows.y[self.train]
-        return Prepared(X, y, X_test, encoder.blocks, encoder, np.bincount(y), self.rows.classes)
+        data = Prepared(X, y, X_test, encoder.blocks, encoder, np.bincount(y), self.rows.classes)
+        return replace(data, rows_key=self._key(()))

@@ -1,6 +1,6 @@
 """Transformers and resamplers, applied to the training rows of one split."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,6 +43,7 @@ class Prepared:
     """Training and test rows after some stages, and the fitted objects that new rows go through.
 
     ``original_counts`` are the class sizes before any stage, and ``classes`` the user's labels.
+    Stages that end in the very same rows have one ``rows_key``, and so share their fits.
     """
 
     X: Encoded
@@ -54,6 +55,7 @@ class Prepared:
     classes: Sequence[str] = ()
     transformers: Sequence[Any] = ()
     notices: Sequence[str] = ()
+    rows_key: Hashable = None
 
     @property
     def nominal(self) -> Mask | None:
@@ -62,6 +64,17 @@ class Prepared:
     @property
     def nbytes(self) -> int:
         return self.X.nbytes + (0 if self.X_test is None else self.X_test.nbytes)
+
+    def has_rows_of(self, other: "Prepared") -> bool:
+        """Tell whether a classifier would get the same input, down to its layout in memory."""
+        same_steps = self.encoder is other.encoder and self.transformers is other.transformers
+        return same_steps and _identical(self.y, other.y) and _identical(self.X, other.X)
+
+
+def _identical(a: Encoded | Labels, b: Encoded | Labels) -> bool:
+    if not (isinstance(a, np.ndarray) and isinstance(b, np.ndarray)):
+        return False
+    return a.dtype == b.dtype and a.strides == b.strides and np.array_equal(a, b)
 
 
 def apply_stage(data: Prepared, step: Step, setting: Setting, seed: int) -> Prepared:

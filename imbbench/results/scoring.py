@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from statistics import fmean
 
 import numpy as np
 
+from imbbench.data.costs import Costs
 from imbbench.data.prediction import Floats, Labels, Prediction
 from imbbench.fit.resolve.metric import Metric, ScoreError
 from imbbench.store import ranks
@@ -112,9 +113,7 @@ class Scorer:
         if len(folds) > 1 and not self.pools(metric):
             pairs = zip(folds, predictions, strict=True)
             return fmean(self.apply(metric, [rows], [said]) for rows, said in pairs)
-        y, stored = self.dataset.y, self.dataset.costs
-        names = stored.keys() & metric.cost_columns
-        costs = [{name: stored[name][rows] for name in names} for rows in folds]
+        y, costs = self.dataset.y, [self._costs(metric, rows) for rows in folds]
         return metric.score([y[rows] for rows in folds], predictions, costs, self.prevalence)
 
     def score(self, method: str, metric: Metric) -> Score:
@@ -170,32 +169,34 @@ class Scorer:
         s into s_-i, and the pseudo-value is b s - (b - 1) s_-i. A metric that is averaged over
         folds has its pseudo-values computed within them.
         """
-        folds, predictions = self.rows[repeat], self.predictions(method)[repeat]
+        if isinstance(scores := self._by_repeat(method, metric), str):
+            raise ScoreError(scores)
+        folds = self.rows[repeat]
+        outputs = [getattr(said, metric.needs) for said in self.predictions(method)[repeat]]
         if self.pools(metric):
-            score = self.apply(metric, folds, predictions)
-            return self._jackknife(metric, folds, predictions, blocks, score)
-        parts = zip(folds, predictions, blocks, self._by_fold(method, metric)[repeat], strict=True)
-        return np.concatenate([self._jackknife(metric, [f], [p], [b], s) for f, p, b, s in parts])
+            firsts = accumulate((int(block.max()) + 1 for block in blocks), initial=0)
+            numbered = [first + block for first, block in zip(firsts, blocks, strict=False)]
+            rows, output, block = map(np.concatenate, (folds, outputs, numbered))
+            return self._jackknife(metric, rows, output, block, scores[repeat])
+        parts = zip(folds, outputs, blocks, self._by_fold(method, metric)[repeat], strict=True)
+        return np.concatenate([self._jackknife(metric, *part) for part in parts])
 
     def _jackknife(
-        self,
-        metric: Metric,
-        folds: Sequence[Labels],
-        predictions: Sequence[Prediction],
-        blocks: Sequence[Labels],
-        score: float,
+        self, metric: Metric, rows: Labels, output: Floats | Labels, block: Labels, score: float
     ) -> Floats:
-        if len(blocks) == 1 and not blocks[0].any():
+        if not block.any():
             return np.array([score])
-        without = []
-        for fold, block in enumerate(blocks):
-            for left_out in range(block.max() + 1):
-                kept = np.flatnonzero(block != left_out)
-                rows, said = list(folds), list(predictions)
-                rows[fold], said[fold] = rows[fold][kept], take(said[fold], kept)
-                without.append(self.apply(metric, rows, said))
+        y, costs, without = self.dataset.y[rows], self._costs(metric, rows), []
+        for left_out in range(block.max() + 1):
+            kept = block != left_out
+            own = {name: values[kept] for name, values in costs.items()}
+            without.append(metric.of_rows(y[kept], output[kept], own, self.prevalence))
         values: Floats = score + (len(without) - 1) * (np.mean(without) - np.array(without))
         return values
+
+    def _costs(self, metric: Metric, rows: Labels) -> Costs:
+        stored = self.dataset.costs
+        return {name: stored[name][rows] for name in metric.cost_columns if name in stored}
 
     def extremes(self, metric: Metric) -> tuple[float, float]:
         """Return the scores of all-right and of all-wrong predictions, or NaN for none."""

@@ -44,13 +44,14 @@ def of_labels(
     cells = [y.astype(np.intp) * k + y_pred for y_pred in repeats]
     table = np.mean([np.bincount(one, minlength=k * k) for one in cells], axis=0).reshape(k, k)
     whole = np.diff(table.cumsum(axis=1).round(), axis=1, prepend=0).astype(int)
+    sides = np.indices((k, k)).reshape(2, -1)
 
     def score(true: int | Labels, said: int | Labels, moved: int | Labels) -> float:
         """Score the table with this many more rows of a class given a wrong label."""
         counts = whole.copy()
         counts[true, true] -= moved
         counts[true, said] += moved
-        return metric(*(np.repeat(side.ravel(), counts.ravel()) for side in np.indices((k, k))))
+        return metric(*sides.repeat(counts.ravel(), axis=1))
 
     base, influence, unseen, changes = score(0, 1, 0), np.zeros(n_units), np.zeros(k), []
     for true, said in np.argwhere(~np.eye(k, dtype=bool)):

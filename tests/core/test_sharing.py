@@ -1,4 +1,4 @@
-"""Methods that differ only after the classifier share its fits, and nothing else shows it."""
+"""Methods that give one classifier the same rows share its fits, and nothing else shows it."""
 
 import numpy as np
 import pytest
@@ -80,6 +80,22 @@ def test_a_shared_fit_gives_each_method_its_notices(split):
         assert "library-warning" in [
             note.code for note in evaluate(resolved(method), split).notices
         ]
+
+
+@pytest.mark.parametrize(("gap", "count"), [(9, 1), (1, 2)])
+def test_a_cleaning_step_that_removes_nothing_shares_the_fit(quick, blobs, fits, gap, count):
+    data, methods = blobs(gap=gap), ["smote+logistic", "smote-tomek+logistic"]
+    together = quick(data, methods, folds=2).predictions()
+    assert len(fits) == 2 * count
+    for method in methods:
+        alone = quick(data, [method], folds=2).predictions()["y_score"]
+        assert alone.tolist() == together.loc[together["method"] == method, "y_score"].tolist()
+
+
+def test_other_rows_of_the_same_shape_get_their_own_fit(split, fits):
+    for method in ("smote+logistic", "ros+logistic", "smote:k_neighbors=3+logistic"):
+        evaluate(resolved(method), split)
+    assert fits == [fits[0]] * 3
 
 
 def test_objects_share_nothing_for_having_one_label(split):

@@ -88,13 +88,35 @@ class Metric:
         costs = costs or [{}] * len(truths)
         if self.needs == "y_score":
             folds = zip(truths, outputs, costs, strict=True)
-            return fmean([self._call(*fold, prevalence) for fold in folds])
-        pooled = np.concatenate(outputs)
-        if self.needs == "y_proba" and pooled.shape[1] == 2:
-            pooled = pooled[:, 1]
+            return fmean([self.of_rows(*fold, prevalence) for fold in folds])
         names = [name for name in self.cost_columns if name in costs[0]]
         columns = {name: np.concatenate([fold[name] for fold in costs]) for name in names}
-        return self._call(np.concatenate(truths), pooled, columns, prevalence)
+        return self.of_rows(np.concatenate(truths), np.concatenate(outputs), columns, prevalence)
+
+    def of_rows(self, y_true: Labels, output: Any, costs: Costs, prevalence: float | None) -> float:
+        """Score one set of rows. ``output`` is the part of their prediction that it ``needs``."""
+        if self.needs == "y_proba" and output.shape[1] == 2:
+            output = output[:, 1]
+        weights = {}
+        if prevalence is not None and 0 < y_true.sum() < len(y_true):
+            share = y_true.mean()
+            by_class = np.array([(1 - prevalence) / (1 - share), prevalence / share])
+            if self._takes_weights:
+                weights["sample_weight"] = by_class[y_true]
+            else:
+                rows = self._repeated_rows(y_true, by_class)
+                y_true, output = y_true[rows], output[rows]
+                costs = {name: values[rows] for name, values in costs.items()}
+        params = {**self._with(costs), **weights}
+        # Wide integers and copies: a plugin may do arithmetic on its arguments, even in place.
+        output = output.astype(np.int64 if self.needs == "y_pred" else np.float64)
+        try:
+            value = float(self.entry.thing(y_true.astype(np.int64), output, **params))
+        except (Exception, SystemExit) as error:
+            raise ScoreError(f"the metric '{self.label}' raised {explain(error)}") from error
+        if not isfinite(value):
+            raise ScoreError(f"the metric '{self.label}' gave {value}")
+        return value
 
     def check(self, n_classes: int) -> None:
         """Refuse parameters that cannot score a task with this many classes."""
@@ -119,28 +141,6 @@ class Metric:
         if lacking := [name for name in self.cost_columns if name not in costs]:
             raise ScoreError(f"the metric '{self.label}' needs the column '{lacking[0]}'")
         return with_columns(self.params, costs) if self.cost_columns else self.params
-
-    def _call(self, y_true: Labels, output: Any, costs: Costs, prevalence: float | None) -> float:
-        weights = {}
-        if prevalence is not None and 0 < y_true.sum() < len(y_true):
-            share = y_true.mean()
-            by_class = np.array([(1 - prevalence) / (1 - share), prevalence / share])
-            if self._takes_weights:
-                weights["sample_weight"] = by_class[y_true]
-            else:
-                rows = self._repeated_rows(y_true, by_class)
-                y_true, output = y_true[rows], output[rows]
-                costs = {name: values[rows] for name, values in costs.items()}
-        params = {**self._with(costs), **weights}
-        # Wide integers and copies: a plugin may do arithmetic on its arguments, even in place.
-        output = output.astype(np.int64 if self.needs == "y_pred" else np.float64)
-        try:
-            value = float(self.entry.thing(y_true.astype(np.int64), output, **params))
-        except (Exception, SystemExit) as error:
-            raise ScoreError(f"the metric '{self.label}' raised {explain(error)}") from error
-        if not isfinite(value):
-            raise ScoreError(f"the metric '{self.label}' gave {value}")
-        return value
 
     def _repeated_rows(self, y_true: Labels, weights: Floats) -> Labels:
         """Stand in for class weights by repeating rows, for a function that takes no weights."""

@@ -163,7 +163,7 @@ class RowSampling:
             return sampling.of_losses(*means, y, self._tested_units, quantile)
         if self._by_cell:
             return sampling.of_labels(
-                lambda y, y_pred: metric.score([y], [Prediction(y_pred)], None, scorer.prevalence),
+                lambda y, y_pred: metric.of_rows(y, y_pred, {}, scorer.prevalence),
                 scorer.dataset.y[self._tested],
                 [y_pred[self._tested] for y_pred in scorer.labels(method)],
                 self._tested_units,

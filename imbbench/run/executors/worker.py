@@ -25,7 +25,7 @@ from imbbench.store.records import Fold
 
 _POLL_SECONDS = 0.25
 # The most work that goes to the process in one message, and so the most that a kill can undo.
-_GROUP_SECONDS = 0.05
+_GROUP_SECONDS = 0.25
 # Polls in which pebble may still report how a process ended.
 _GRACE_POLLS = 4
 _FORKING = threading.Lock()

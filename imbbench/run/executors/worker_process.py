@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -88,9 +87,10 @@ def load_job() -> None:
 
 def _spare_arrays_the_table_test() -> None:
     """Skip scikit-learn's test for a data frame on plain arrays: a tenth of a small fit's time."""
-    validation = import_module("sklearn.utils.validation")
-    if is_table := getattr(validation, "_nw_into_df_or_series", None):
-        vars(validation)["_nw_into_df_or_series"] = lambda X: type(X) is not ndarray and is_table(X)
+    tests = sys.modules.get("narwhals.stable.v2.dependencies")
+    for name in ("is_into_dataframe", "is_into_series"):
+        if test := getattr(tests, name, None):
+            setattr(tests, name, lambda X, test=test: type(X) is not ndarray and test(X))
 
 
 def evaluate(tasks: Sequence[Task]) -> list[Outcome]:
