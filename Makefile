@@ -29,9 +29,10 @@ bench: $(VENV)/.installed
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+# pip would compile on one core, and the libraries' tests too.
 define install
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '$(1)'
-	$(BIN)/python -m compileall -q imbbench plugins datasets reports
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '$(1)'
+	-$(BIN)/python -m compileall -qq -j 0 -x /tests/ $(VENV)/lib imbbench plugins datasets reports
 	touch $@
 endef
 

@@ -19,6 +19,9 @@ if hasattr(providers, "_get_local_constants"):
 
 def pytest_collection_finish():
     """Spare the garbage collector from walking the libraries and the tests again and again."""
+    from imbbench.run.executors.worker_process import spare_arrays_the_table_test
+
+    spare_arrays_the_table_test()  # as workers do; it is slowest with Dask loaded
     gc.freeze()
     gc.set_threshold(50_000)
 

@@ -1,5 +1,7 @@
 """The parent tables of the bundled sets, and whom to credit for each."""
 
+from functools import cache
+
 _KEEL = "Prepared by KEEL (Alcalá-Fdez et al. 2011)."
 _NO_LICENCE = "Licence: not stated."
 
@@ -38,6 +40,7 @@ FAMILIES = {
 }
 
 
+@cache
 def family_of(name: str) -> str:
     """Return the parent table of a bundled set, whose name begins with the parent's."""
     (family,) = (family for family in FAMILIES if name.startswith(family))

@@ -16,6 +16,7 @@ SMALL |= dict.fromkeys(["lightgbm", "xgboost", "adaboost", "bagging"], ":n_estim
 SMALL |= dict.fromkeys(
     ["self-paced-ensemble", "smoteboost", "smotebagging", "adacost"], ":n_estimators=3"
 )
+SMALL |= {"instance-hardness": ":cv=2"}
 # These have nothing to work with on some data, and say so.
 MAY_FAIL = {"kmeans-smote": "No clusters found", "rusboost": "worse than random"}
 
@@ -26,9 +27,8 @@ def wide_genes():
 
 
 def method_of(entry):
-    if entry.kind == "classifier":
-        return entry.name + SMALL.get(entry.name, "")
-    return f"{entry.name}+naive-bayes"
+    step = entry.name + SMALL.get(entry.name, "")
+    return step if entry.kind == "classifier" else f"{step}+naive-bayes"
 
 
 @pytest.mark.parametrize("data", ["glass0", "flare-F", "zoo-3", wide_genes])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from imblearn.ensemble import BalancedRandomForestClassifier, EasyEnsembleClassifier
 from imblearn.over_sampling import SMOTENC
+from scipy.optimize import linprog
 from sklearn.datasets import make_classification
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.svm import SVC
@@ -54,14 +55,25 @@ def test_smote_nc_equals_the_librarys():
     np.testing.assert_array_equal(ours[0], SMOTENC([0, 1], random_state=0).fit_resample(X, y)[0])
 
 
-@pytest.mark.parametrize("rows", [200, 700])
-@pytest.mark.parametrize("ratio", [2, 50])
+@pytest.mark.parametrize(("rows", "ratio"), [(200, 2), (200, 50), (700, 2), (700, 10)])
 def test_cs_svm_equals_libsvm(rows, ratio):
     X, y = table(rows)
     mean = np.where(y, ratio, 1).mean()
     theirs = SVC(kernel="linear", C=0.5, class_weight={0: 1 / mean, 1: ratio / mean}, tol=1e-7)
     scores = CSSVMClassifier(ratio, C=0.5).fit(X, y).decision_function(X)
     assert scores == pytest.approx(theirs.fit(X, y).decision_function(X), abs=0.01)
+
+
+def test_cs_svm_scores_every_row_1_where_that_is_the_optimum():
+    """libsvm takes 300 million steps to get there, so a linear program proves the optimum.
+
+    It is w = 0 and b = 1 if weights within the positives' cost can balance all the negatives.
+    """
+    X, y = table(700)
+    rows = np.column_stack([X, np.ones(len(X))])
+    balance = {"A_eq": rows[y == 1].T, "b_eq": rows[y == 0].sum(axis=0)}
+    assert linprog(np.zeros(y.sum()), **balance, bounds=(0, 50)).success
+    assert CSSVMClassifier(50, C=0.5).fit(X, y).decision_function(X) == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize(("separation", "unit"), [(0.1, 1), (10, 1), (1, 1e5), (1, 1e-4)])

@@ -20,7 +20,7 @@ class Model(GaussianNB):
 class Sampler:
     def fit_resample(self, X, y):
         count("sampler")
-        return X, y
+        return X[1:], y[1:]
 """
 
 

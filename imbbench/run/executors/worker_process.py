@@ -78,14 +78,14 @@ def load_job() -> None:
         job = pickle.loads(job.job)
         assert isinstance(job, Job)
     threadpool_limits(1)
-    _spare_arrays_the_table_test()
+    spare_arrays_the_table_test()
     # Only what tasks make is searched for cycles, and soon, since cycles may hold large arrays.
     gc.freeze()
     gc.set_threshold(_NEW_OBJECTS)
     _evaluators.append(Evaluator(job, folder))
 
 
-def _spare_arrays_the_table_test() -> None:
+def spare_arrays_the_table_test() -> None:
     """Skip scikit-learn's test for a data frame on plain arrays: a tenth of a small fit's time."""
     tests = sys.modules.get("narwhals.stable.v2.dependencies")
     for name in ("is_into_dataframe", "is_into_series"):
