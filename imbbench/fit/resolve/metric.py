@@ -86,6 +86,8 @@ class Metric:
         if any(output is None for output in outputs):
             raise ScoreError(f"it gives no {self.needs_in_words}, which '{self.label}' needs")
         costs = costs or [{}] * len(truths)
+        if len(truths) == 1:
+            return self.of_rows(truths[0], outputs[0], costs[0], prevalence)
         if self.needs == "y_score":
             folds = zip(truths, outputs, costs, strict=True)
             return fmean([self.of_rows(*fold, prevalence) for fold in folds])
