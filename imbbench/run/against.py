@@ -1,6 +1,6 @@
 """``--against``: adding stored results to a run, if they have its data, folds and settings."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,9 +19,9 @@ from imbbench.store import agreement, ranks
 from imbbench.store.comparisons import read_record
 from imbbench.store.database import FILE_NAME
 from imbbench.store.identity import method_identity, same_data
-from imbbench.store.joining import join, part_of, relabelled
+from imbbench.store.joining import join, joint_provenance, part_of, relabelled
 from imbbench.store.parts import parts_in, read_part
-from imbbench.store.records import DatasetRecord, Fold, Origin, Provenance, Record
+from imbbench.store.records import DatasetRecord, Fold, Origin, Record
 from imbbench.text import counted, listed, number, quoted
 
 _NEED_TRAINING = ("sanity", "vary", "holdout", "importance")
@@ -151,24 +151,10 @@ def _gather(source: str, runs: Mapping[str, Record]) -> tuple[Record, list[Note]
     whole = join([part_of(run, shared, {name: name}) for name, run in runs.items()])
     specs = {label: replace(spec, designs={}) for label, spec in whole.specs.items()}
     provenance = {
-        label: _over_datasets([run.provenance.get(label, made) for run in runs.values()])
+        label: joint_provenance([run.provenance.get(label, made) for run in runs.values()])
         for label, made in whole.provenance.items()
     }
     return replace(whole, origins=origins, specs=specs, provenance=provenance), notices
-
-
-def _over_datasets(made: Sequence[Provenance]) -> Provenance:
-    """Name every processor and version behind a method, whose parts may have been built apart."""
-
-    def every(values: Iterable[str]) -> str:
-        return " or ".join(sorted(set(values) - {""}))
-
-    libraries = dict.fromkeys(name for one in made for name in one.libraries)
-    return replace(
-        min(made, key=lambda one: one.prediction_version),
-        libraries={name: every(one.libraries.get(name, "") for one in made) for name in libraries},
-        processor=every(one.processor for one in made),
-    )
 
 
 def add_stored(record: Record, plan: Plan) -> Record:

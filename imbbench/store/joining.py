@@ -9,7 +9,7 @@ from imbbench.errors import InputError
 from imbbench.spec.conditions import Condition
 from imbbench.spec.notices import Note
 from imbbench.store.identity import same_data
-from imbbench.store.records import DatasetResults, Record, Sweep
+from imbbench.store.records import DatasetResults, Provenance, Record, Sweep
 from imbbench.text import listed, quoted
 
 T = TypeVar("T")
@@ -95,6 +95,20 @@ def join(records: Sequence[Record]) -> Record:
     sweeps = _sweeps(records, names, computed, notices.append)
     notices += whole.notices
     return replace(whole, trials=trials, shuffled=shuffled, sweeps=sweeps, notices=notices)
+
+
+def joint_provenance(made: Sequence[Provenance]) -> Provenance:
+    """Name every processor and version behind a method, whose parts may have been built apart."""
+
+    def every(values: Iterable[str]) -> str:
+        return " or ".join(sorted(set(values) - {""}))
+
+    libraries = dict.fromkeys(name for one in made for name in one.libraries)
+    return replace(
+        min(made, key=lambda one: one.prediction_version),
+        libraries={name: every(one.libraries.get(name, "") for one in made) for name in libraries},
+        processor=every(one.processor for one in made),
+    )
 
 
 def _sweeps(

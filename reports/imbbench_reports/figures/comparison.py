@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from imbbench.text import counted
-from imbbench_reports.figures import plots
 from imbbench_reports.figures.axes import Sample
 from imbbench_reports.figures.charts import Axis, Series, chart, named_lines, side_by_side
 from imbbench_reports.figures.drawing import (
@@ -21,7 +20,16 @@ from imbbench_reports.figures.drawing import (
     Line,
     Marks,
 )
-from imbbench_reports.figures.plots import FILLED, HOLLOW
+from imbbench_reports.figures.plots.costs import CostLine, cost_curves
+from imbbench_reports.figures.plots.layout import Layout, for_any_screen
+from imbbench_reports.figures.plots.ranks import rank_diagram
+from imbbench_reports.figures.plots.rows import (
+    FILLED,
+    HOLLOW,
+    Estimate,
+    intervals,
+    on_a_bar,
+)
 from imbbench_reports.findings import Findings, Row, records
 
 _MOST_GAPS = 12
@@ -54,7 +62,7 @@ def gaps(found: Findings) -> Drawing | None:
         "failed": "Failed",
     }
     estimates = [
-        plots.Estimate(
+        Estimate(
             _gap_label(found, row, failures, widest),
             row["gap"],
             row["gap_low"],
@@ -72,9 +80,9 @@ def gaps(found: Findings) -> Drawing | None:
         return None
     sure = f"{100 * (1 - found.result.options.alpha):.4g}% sure"
     meaning = f"the measured gap, on a bar where the true gap may be ({sure})"
-    key: list[tuple[str, Sample]] = [(meaning, plots.on_a_bar(FILLED))]
+    key: list[tuple[str, Sample]] = [(meaning, on_a_bar(FILLED))]
     if any(row["status"] == "ruled out" for row in rows):
-        key.append(("the same, ruled out as it starts above 0", plots.on_a_bar(HOLLOW)))
+        key.append(("the same, ruled out as it starts above 0", on_a_bar(HOLLOW)))
     caption = "Further right is worse." + found.corrected
     if len(rows) < everyone:
         caption += f" The leaderboard has all {everyone} methods."
@@ -82,8 +90,8 @@ def gaps(found: Findings) -> Drawing | None:
         key.append(("too little data to say where it ends", Marks((), COLOURS[0], "arrow")))
     label = f"How far behind the best, in {found.result.metric_words}"
     label += ", on a typical dataset" * found.across
-    layout = partial(plots.intervals, estimates, label, key, reference=0, least=0)
-    return plots.for_any_screen("gaps", caption, layout)
+    layout = partial(intervals, estimates, label, key, reference=0, least=0)
+    return for_any_screen("gaps", caption, layout)
 
 
 def _marks(found: Findings, method: str, marks: Marks) -> Marks:
@@ -115,7 +123,7 @@ def leaderboard(found: Findings) -> Drawing | None:
         meaning = f"differs significantly from {control}"
         hollow = {b for (a, b), p in found.pairs.items() if a == control and p["verdict"] != "="}
     estimates = [
-        plots.Estimate(
+        Estimate(
             found.label(name),
             row[metric],
             row["ci_low"],
@@ -132,14 +140,12 @@ def leaderboard(found: Findings) -> Drawing | None:
     caption = f"The methods in order of rank. {found.own_averaging}".rstrip()
     key: list[tuple[str, Sample]] = []
     if not all(math.isnan(estimate.low) for estimate in estimates):
-        key.append((found.interval, plots.on_a_bar(FILLED)))
+        key.append((found.interval, on_a_bar(FILLED)))
     if hollow - set(failures):
         key.append((meaning, HOLLOW))
         caption += " The test is paired, so it can tell methods apart whose intervals overlap."
     label += f" ({found.direction})"
-    return plots.for_any_screen(
-        "leaderboard", caption, partial(plots.intervals, estimates, label, key)
-    )
+    return for_any_screen("leaderboard", caption, partial(intervals, estimates, label, key))
 
 
 def critical_difference(found: Findings) -> Drawing | None:
@@ -156,17 +162,15 @@ def critical_difference(found: Findings) -> Drawing | None:
     if result.datasets_needed:
         caption += f" No difference can be significant on fewer than {result.datasets_needed}."
     if result.options.control is not None:
-        return plots.for_any_screen(
-            "critical-difference", caption, _against_control(found, failures)
-        )
+        return for_any_screen("critical-difference", caption, _against_control(found, failures))
     if not result.datasets_needed and found.test != "nemenyi":
         caption += " Methods that share no bar need not differ: the matrix has every pair."
     labels = {name: _with_failure(found, name, failures) for name in found.order}
     ranks = {labels[row["method"]]: row["mean_rank"] for row in found.board}
     groups = [[labels[name] for name in group] for group in result.groups()]
     key = f"no significant difference between any two dots on a bar ({found.test_in_words})"
-    layout = partial(plots.critical_difference, ranks, groups, result.critical_difference, key)
-    drawing = plots.for_any_screen("critical-difference", caption, layout)
+    layout = partial(rank_diagram, ranks, groups, result.critical_difference, key)
+    drawing = for_any_screen("critical-difference", caption, layout)
     if any(pair["verdict"] != "=" for pair in found.pairs.values()):
         summary = f"The critical-difference diagram has all {len(ranks)} methods."
         return replace(drawing, summary=summary * found.crowded)
@@ -177,7 +181,7 @@ def _with_failure(found: Findings, method: str, failures: dict[str, str]) -> str
     return found.label(method) + (f" ({failures[method]})" if method in failures else "")
 
 
-def _against_control(found: Findings, failures: dict[str, str]) -> Callable[[bool], plots.Layout]:
+def _against_control(found: Findings, failures: dict[str, str]) -> Callable[[bool], Layout]:
     """List the methods under their verdicts. One bar could run through a method that differs."""
     control = found.subject
     verdicts = {a: pair["verdict"] for (a, b), pair in found.pairs.items() if b == control}
@@ -190,7 +194,7 @@ def _against_control(found: Findings, failures: dict[str, str]) -> Callable[[boo
         None: ("Not tested", Marks((), COLOURS[1], "diamond")),
     }
     estimates = [
-        plots.Estimate(
+        Estimate(
             _with_failure(found, row["method"], failures),
             row["mean_rank"],
             math.nan,
@@ -207,7 +211,7 @@ def _against_control(found: Findings, failures: dict[str, str]) -> Callable[[boo
         test += f", CD = {found.result.critical_difference:.2f}"
     key = [(f"differs significantly from {control} ({test})", HOLLOW)]
     own = found.board[found.order.index(control)]["mean_rank"]
-    return partial(plots.intervals, estimates, "Mean rank (1 is best)", key, reference=own, least=1)
+    return partial(intervals, estimates, "Mean rank (1 is best)", key, reference=own, least=1)
 
 
 def periods(found: Findings) -> list[Drawing]:
@@ -251,7 +255,7 @@ def cost_ratio(found: Findings) -> Drawing | None:
     if decision is None or decision.ratio is None:
         return None
     lines = [
-        plots.CostLine(str(name), own["cost"].to_numpy(), own["best"].to_numpy(), bool(trivial))
+        CostLine(str(name), own["cost"].to_numpy(), own["best"].to_numpy(), bool(trivial))
         for (trivial, name), own in decision.curve.groupby(["trivial", "method"], sort=False)
     ]
     caption = (
@@ -263,5 +267,5 @@ def cost_ratio(found: Findings) -> Drawing | None:
     else:
         caption += "each method keeps its predictions."
     caption += found.corrected
-    layout = partial(plots.cost_curves, decision.curve["ratio"].unique(), lines, decision.ratio)
-    return plots.for_any_screen("cost-ratio", caption, layout)
+    layout = partial(cost_curves, decision.curve["ratio"].unique(), lines, decision.ratio)
+    return for_any_screen("cost-ratio", caption, layout)

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from imbbench_reports.figures import curves, plots
+from imbbench_reports.figures import curves
 from imbbench_reports.figures.drawing import COLOURS, Drawing
+from imbbench_reports.figures.plots.unit_square import unit_curves
 from imbbench_reports.findings import Findings, Row
 
 _FEWEST_STORED = 2
@@ -70,7 +71,7 @@ def dataset_curves(found: Findings, facts: Row) -> dict[str, Drawing]:
         kind: Drawing(
             f"{name}-{kind}",
             caption,
-            *plots.unit_curves(
+            *unit_curves(
                 name, axes, drawn[kind], named, guide, sparse if kind == "calibration" else None
             ),
         )

@@ -3,9 +3,16 @@
 import math
 from functools import partial
 
-from imbbench_reports.figures import plots
 from imbbench_reports.figures.drawing import Drawing
-from imbbench_reports.figures.plots import FILLED, HOLLOW
+from imbbench_reports.figures.plots.layout import for_any_screen
+from imbbench_reports.figures.plots.rows import (
+    FILLED,
+    HOLLOW,
+    Estimate,
+    intervals,
+    on_a_bar,
+    stacked_bars,
+)
 from imbbench_reports.findings import Findings
 from imbbench_reports.tables.practice import TIMES
 
@@ -17,7 +24,7 @@ def importance(found: Findings) -> Drawing | None:
     if not (rows := found.importance):
         return None
     estimates = [
-        plots.Estimate(
+        Estimate(
             row["column"],
             row["importance"],
             row["ci_low"],
@@ -27,7 +34,7 @@ def importance(found: Findings) -> Drawing | None:
         for row in rows[:_MOST_COLUMNS]
     ]
     key = [
-        (f"{meaning}, with its {found.interval}", plots.on_a_bar(marks))
+        (f"{meaning}, with its {found.interval}", on_a_bar(marks))
         for meaning, marks in (("helps", FILLED), ("not shown to help", HOLLOW))
         if any(estimate.marks == marks for estimate in estimates)
     ]
@@ -39,8 +46,8 @@ def importance(found: Findings) -> Drawing | None:
     if len(rows) > _MOST_COLUMNS:
         caption += f" These are the first {_MOST_COLUMNS} of {len(rows):,}."
     label = f"Loss when shuffled, in {metric}"
-    layout = partial(plots.intervals, estimates, label, key, reference=0)
-    return plots.for_any_screen("importance", caption + found.corrected, layout)
+    layout = partial(intervals, estimates, label, key, reference=0)
+    return for_any_screen("importance", caption + found.corrected, layout)
 
 
 def run_times(found: Findings) -> Drawing | None:
@@ -50,6 +57,6 @@ def run_times(found: Findings) -> Drawing | None:
         for row in found.times
         if not math.isnan(row[TIMES[0]])
     }
-    layout = partial(plots.stacked_bars, bars, TIMES, found.seconds)
+    layout = partial(stacked_bars, bars, TIMES, found.seconds)
     caption = f"Run time, in the order of the key.{found.timed_elsewhere}"
-    return plots.for_any_screen("run-times", caption, layout) if bars else None
+    return for_any_screen("run-times", caption, layout) if bars else None

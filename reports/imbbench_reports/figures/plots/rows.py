@@ -1,0 +1,167 @@
+"""Plots with a named row for each thing: estimates with intervals, and stacked bars."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from imbbench_reports.figures.axes import (
+    Sample,
+    Scale,
+    legend,
+    round_ticks,
+    wrap,
+    x_ticks,
+)
+from imbbench_reports.figures.drawing import (
+    COLOURS,
+    GRID,
+    MUTED,
+    Line,
+    Marks,
+    Shape,
+    Text,
+)
+from imbbench_reports.figures.fonts import text_width
+from imbbench_reports.figures.plots.layout import (
+    NARROW,
+    TEXT_LINE,
+    Layout,
+    centred_lines,
+    wrapped_names,
+)
+
+# What each line or marker means.
+Key = Sequence[tuple[str, Sample]]
+
+FILLED = Marks((), COLOURS[0], radius=4.5)
+HOLLOW = Marks((), MUTED, radius=3.5, hollow=True)
+
+_WIDE = 560
+_MANY_ROWS = 20
+_LEAST_GAP = 4
+
+
+class Estimate(NamedTuple):
+    """A row of an interval plot. Consecutive rows with the same ``group`` come under that title.
+
+    A value of NaN is shown as the ``note``. An interval may be NaN or infinite.
+    """
+
+    name: str
+    value: float
+    low: float
+    high: float
+    marks: Marks
+    group: str = ""
+    note: str = ""
+    bold: bool = False
+
+
+def on_a_bar(marks: Marks) -> list[Line | Marks]:
+    """Return the sample for a key of an estimate with these marks."""
+    return [_bar(marks), marks]
+
+
+def _bar(marks: Marks) -> Line:
+    return Line((), marks.colour, 1.2 if marks.hollow else 3)
+
+
+def intervals(
+    estimates: Sequence[Estimate],
+    label: str,
+    key: Key,
+    narrow: bool,
+    *,
+    reference: float | None = None,
+    least: float = -math.inf,
+) -> Layout:
+    """Draw each estimate on its own row, as a dot on a bar, with the axis above and a key below.
+
+    ``reference`` gets a vertical line, and the axis starts no lower than ``least``.
+    """
+    ends = [v for e in estimates for v in (e.value, e.low, e.high) if math.isfinite(v)]
+    ends += [] if reference is None else [reference]
+    ticks = round_ticks(min(ends), max(ends), 3 if narrow else 6)
+    if ticks[0] < least:
+        ticks = [least, *(tick for tick in ticks if tick > least)]
+    labels, widest = wrapped_names([estimate.name for estimate in estimates], narrow)
+    heavy = (lines for one, lines in zip(estimates, labels, strict=True) if one.bold)
+    widest = max([widest, *(text_width(line, bold=True) for lines in heavy for line in lines)])
+    width, x, above, top = _axis_above(ticks, label, widest, narrow)
+    padding = 7 if len(estimates) <= _MANY_ROWS else 2
+    grid: list[Shape] = []
+    rows: list[Shape] = []
+    for group, members in groupby(zip(estimates, labels, strict=True), lambda row: row[0].group):
+        for line in wrap(group, width - 8, bold=True) if group else ():
+            rows.append(Text(4, top + 11, line, bold=True))
+            top += 20
+        bottom = top
+        for estimate, lines in members:
+            height = padding + TEXT_LINE * len(lines)
+            rows += _interval(estimate, x, bottom + height / 2)
+            rows += centred_lines(x.start - 14, bottom + height / 2, lines, "end", estimate.bold)
+            bottom += height
+        grid += [Line([(x(tick), top), (x(tick), bottom)], GRID) for tick in ticks]
+        if reference is not None:
+            grid.append(Line([(x(reference), top), (x(reference), bottom)], MUTED))
+        top = bottom + 2
+    keys, end = legend(key, 4, top + 14, width)
+    return width, end - 6, [*above, *grid, *rows, *keys]
+
+
+def _interval(estimate: Estimate, x: Scale, y: float) -> list[Shape]:
+    """Return one row's bar and dot. A bar without an end runs off the axis, with an arrow."""
+    if math.isnan(estimate.value):
+        return [Text(x.start + 8, y, estimate.note, colour=COLOURS[1])]
+    marks = estimate.marks
+    shapes: list[Shape] = [Line([(x.start - 8, y), (x.end, y)], GRID, dash=(1, 2))]
+    if not math.isnan(estimate.low) and not math.isnan(estimate.high):
+        low, high = max(x(estimate.low), x.start - 8), min(x(estimate.high), x.end + 8)
+        if x.ticks[0] == 0 < estimate.low:  # it must not seem to touch 0
+            low = min(max(low, x.start + _LEAST_GAP), x(estimate.value))
+        shapes.append(_bar(marks)._replace(points=[(low, y), (high, y)]))
+        if math.isinf(estimate.high):
+            shapes.append(Marks([(high, y)], marks.colour, "arrow", 4.5))
+    return [*shapes, marks._replace(points=[(x(estimate.value), y)])]
+
+
+def _axis_above(
+    ticks: Sequence[float], label: str, widest: float, narrow: bool
+) -> tuple[float, Scale, list[Shape], float]:
+    """Return the width of a plot of named rows, its scale, its axis, and the y below that."""
+    width = NARROW if narrow else min(_WIDE, widest + 400)
+    x = Scale(ticks, widest + 22, width - 24)
+    title = wrap(label, width - 8)
+    middle = min((x.start + x.end) / 2, width - 4 - max(map(text_width, title)) / 2)
+    top = 22.0 + TEXT_LINE * len(title)
+    return (
+        width,
+        x,
+        [*centred_lines(middle, top / 2 - 9, title, "middle"), *x_ticks(x, top - 8)],
+        top,
+    )
+
+
+def stacked_bars(
+    bars: Mapping[str, Sequence[float]], parts: Sequence[str], label: str, narrow: bool
+) -> Layout:
+    """Draw a bar for each name, made of its parts from left to right."""
+    labels, widest = wrapped_names(list(bars), narrow)
+    ticks = round_ticks(0, max(map(sum, bars.values())) or 1, 3 if narrow else 6)
+    width, x, above, top = _axis_above(ticks, label, widest, narrow)
+    styles = [Line((), colour, 11) for colour in COLOURS]
+    rows: list[Shape] = []
+    bottom = top
+    for values, lines in zip(bars.values(), labels, strict=True):
+        height = 7 + TEXT_LINE * len(lines)
+        y, edges = bottom + height / 2, x(np.cumsum([0, *values])).tolist()
+        rows += centred_lines(x.start - 14, y, lines, "end")
+        for style, (left, right) in zip(styles, pairwise(edges), strict=False):
+            rows.append(style._replace(points=[(left, y), (right, y)]))
+        bottom += height
+    grid = [Line([(x(tick), top), (x(tick), bottom)], GRID) for tick in ticks]
+    keys, end = legend(list(zip(parts, styles, strict=False)), 4, bottom + 16, width)
+    return width, end - 6, [*above, *grid, *rows, *keys]
