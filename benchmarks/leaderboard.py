@@ -8,8 +8,6 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 import imbbench
-from imbbench.store.parts import parts_in
-from imbbench_datasets.field import folder
 
 METRICS = ["gmean", "average-precision"]
 # A resampled method, and the same without the resampler.
@@ -21,10 +19,6 @@ ALPHA = 0.05
 
 def names(suite):
     return sorted(dataset.name for dataset in imbbench.load_datasets(suite))
-
-
-def stored(suite):
-    return sorted(parts_in(folder()).keys() & set(names(suite)))
 
 
 def paragraph(text):
@@ -172,8 +166,8 @@ def design(designed_on, unseen):
 
 
 def page():
-    suites = {f"`{suite}`": stored(suite) for suite in ("applied", "keel", "chao-peng")}
-    applied, in_core = suites["`applied`"], stored("core")
+    suites = {f"`{suite}`": names(suite) for suite in ("applied", "keel", "chao-peng")}
+    applied, in_core = suites["`applied`"], names("core")
     everything = sorted({name for suite in suites.values() for name in suite})
     field = imbbench.compare(everything, metrics=METRICS, against="field")
     core = field.view(datasets=in_core)
@@ -189,8 +183,7 @@ def page():
     yield paragraph(
         f"`benchmarks/leaderboard.py` generates this page from the [stored results](field.md) of "
         f"{len(field.methods)} methods: one run of ten folds, with default settings, tuned for "
-        "G-mean. Another metric or a cost may order them differently. A suite here means those of "
-        f"its sets that are stored: for `core`, {len(in_core)} of {len(names('core'))}."
+        "G-mean. Another metric or a cost may order them differently."
     )
     yield from standings(core, columns)
     yield from resampling(core)

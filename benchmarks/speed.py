@@ -207,9 +207,6 @@ class Bench:
 
     def field(self):
         core, parts = Registry().get("core", "dataset").thing, parts_in(field_folder())
-        if lacking := set(core) - parts.keys():
-            print(f"field: skipped, since it lacks {len(lacking)} of the {len(core)} sets of core.")
-            return
         results = (read_part(parts[name]).trials[0] for name in core)
         stored = sum(f.seconds for one in results for folds in one.folds.values() for f in folds)
         (plugin := self.scratch / "mine.py").write_text(PLUGIN)

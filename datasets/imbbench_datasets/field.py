@@ -3,8 +3,11 @@
 from pathlib import Path
 
 SUITES = ("core", "keel", "chao-peng")
+HELP = (
+    "Results on core, keel and chao-peng. auto and balanced-gb were designed on some of those "
+    "sets, which favours them."
+)
 
 
 def folder() -> Path:
-    """The results of the method set field on catalogue datasets, for --against."""
     return Path(__file__).parent / "data" / "field"

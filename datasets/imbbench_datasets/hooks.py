@@ -34,4 +34,4 @@ def imbbench_datasets() -> dict[str, object]:
 
 @hookimpl
 def imbbench_stored_results() -> dict[str, object]:
-    return {"field": describe(field.folder, replaceable=True)}
+    return {"field": describe(field.folder, help=field.HELP, replaceable=True)}

@@ -50,6 +50,8 @@ def plan_against(plan: Plan, registry: Registry) -> Plan:
     for metric in plan.metrics:
         ranks.check_metric(metric, reduced)
     notices += _training_notices(plan) if shown else ()
+    if shown and (entry := registry.find(source, "stored result")) and entry.about.help:
+        notices.append(Note("stored-about", entry.about.help).about(source))
     return replace(
         plan, stored=stored, twins=relabelled(record, twins), notices=[*plan.notices, *notices]
     )

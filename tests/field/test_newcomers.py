@@ -54,6 +54,12 @@ def test_the_verdict_gives_its_place_its_duels_and_its_time(result):
     assert [*map(float, took.groups())] == pytest.approx(seconds[["mine", "strong"]], rel=0.05)
 
 
+def test_the_leaders_score_is_not_given_where_it_would_be_read_as_the_newcomers(result):
+    assert "Use strong" in said(result, "recommendation")
+    assert said(result, "score") == ""
+    assert said(among_stored(new=()), "score").startswith("Its mean roc-auc is")
+
+
 def test_its_best_datasets_are_listed_by_place():
     result = among_stored(skills=dict.fromkeys(SKILLS, 1.5))
     places = scores_of(result).rank(axis=1, ascending=False, method="min")["mine"]

@@ -103,9 +103,18 @@ def test_a_part_with_another_spec_or_other_data_is_not_current():
     assert current(stored, replace(dataset, X=dataset.X + 1), specs) == []
 
 
-def test_the_parts_are_small_and_name_no_path():
+def test_a_run_against_it_says_which_methods_the_data_favours():
+    notices = imbbench.compare("haberman", against="field").notices()
+    (about,) = [note for note in notices if note.code == "stored-about"]
+    assert "auto and balanced-gb were designed on some of those sets" in about
+
+
+def test_the_suites_are_whole():
     suites = (Registry(kinds=["dataset"]).get(name, "dataset").thing for name in SUITES)
-    assert set(PARTS) <= {name for members in suites for name in members}
+    assert set(PARTS) == {name for members in suites for name in members}
+
+
+def test_the_parts_are_small_and_name_no_path():
     assert sum(path.stat().st_size for path in PARTS.values()) <= 15e6
     for path in PARTS.values():
         facts = gzip.decompress(path.read_bytes()).partition(b"\n")[0]

@@ -26,8 +26,8 @@ from imbbench.spec.notices import Note
 from imbbench.text import listed, number
 
 _MOST_NAMED = 5
-# Sentences on all the methods, which those on the newcomers replace.
-_OF_ALL_METHODS = ("ruled-out", "contenders", "resolution", "too-little-data", "cheapest")
+# Sentences that those on the newcomers replace. "Its score" would be read as a newcomer's.
+_OF_ALL_METHODS = ("ruled-out", "contenders", "resolution", "too-little-data", "cheapest", "score")
 _PLACEHOLDERS = {
     fit_command.DATA: "put the data's file name for DATA",
     fit_command.COLUMN: "name the column of groups or times for COLUMN",
