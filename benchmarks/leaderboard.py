@@ -141,7 +141,7 @@ def papers(core):
                 "Place": order[name],
                 "Beats": sum(verdicts == "+"),
                 "No evidence": sum(verdicts == "="),
-                "Loses to": coded(better),
+                "Loses to": coded(better[:3]) + f" and {len(better) - 3} more" * (len(better) > 3),
             }
         )
     yield "## Where do CS-MCQP and CS-ELM stand?"

@@ -18,7 +18,7 @@ from imbbench.fit.model import fit_model, whole_split
 from imbbench.fit.resolve.lookup import resolve_method
 from imbbench.fit.resolve.method import Method
 from imbbench.fit.resolve.metric import resolve_metric
-from imbbench.registry.discovery import Files, Registry
+from imbbench.registry.discovery import METHOD_KINDS, Files, Registry
 from imbbench.spec.notices import Note
 from imbbench.spec.options import options_of
 from imbbench.spec.options.run import TrainingOptions
@@ -134,7 +134,9 @@ class MethodEstimator(ClassifierMixin, BaseEstimator):
         options = TrainingOptions(
             **{name: getattr(self, name) for name in options_of(TrainingOptions)}
         )
-        registry = Registry(self.plugins)
+        # A user's files are checked whole. Without any, the catalogue and reports need not load.
+        kinds = (*METHOD_KINDS, "metric")
+        registry = Registry(self.plugins) if self.plugins else Registry(kinds=kinds)
         metric = resolve_metric(self.metric, registry)
         return resolve_method(str(self.method), self.method, registry, metric, options)
 

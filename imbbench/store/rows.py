@@ -41,6 +41,7 @@ T = TypeVar("T")
 
 # What is found out about the chosen method afterwards. Each is a row among the folds.
 _FINDINGS = {"holdout": Holdout, "importance": Importance}
+_SCALARS = {str, int, float, bool, type(None)}
 
 
 def put_fold(store: Store, prefix: str, fold: Fold, loaded: Provenance) -> str:
@@ -172,6 +173,8 @@ def encode(instance: Any, **replaced: Any) -> dict[str, Any]:
 
 
 def _encode_value(value: Any) -> Any:
+    if type(value) in _SCALARS:
+        return value
     if isinstance(value, MethodSpec | StepSpec):
         return value.to_data()
     if is_dataclass(value):

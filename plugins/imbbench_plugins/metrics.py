@@ -165,12 +165,13 @@ def _each_against_rest(
         score = y_score if y_score.ndim == 1 else y_score[:, label]
         order = (-score).argsort()
         ranked, is_hit = score[order], y_true[order] == label
-        cuts = np.concatenate([[True], ranked[1:] != ranked[:-1], [True]]).nonzero()[0]
-        weight = 1.0 if weights is None else weights[order]
-        hits, alarms = (
-            np.concatenate([[0.0], (weight * rows).cumsum()])[cuts] for rows in (is_hit, ~is_hit)
-        )
-        areas.append(area(hits, alarms))
+        is_cut = np.ones(len(score) + 1, dtype=bool)
+        is_cut[1:-1] = ranked[1:] != ranked[:-1]
+        totals = np.zeros((2, len(is_cut)))
+        totals[0, 1:], totals[1, 1:] = is_hit, ~is_hit
+        if weights is not None:
+            totals[:, 1:] *= weights[order]
+        areas.append(area(*totals.cumsum(axis=1).compress(is_cut, axis=1)))
     return fmean(areas)
 
 
