@@ -3,10 +3,12 @@
 import inspect
 import pkgutil
 import re
+import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from importlib.metadata import entry_points
+from functools import cached_property, lru_cache, partial
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +123,7 @@ class Registry:
         self._replaced: dict[str, Entry] = {}
         self._manager = pluggy.PluginManager("imbbench")
         self._manager.add_hookspecs(hookspecs)
-        for point in sorted(entry_points(group="imbbench"), key=lambda point: point.name):
+        for point in _installed(*map(_state, sys.path)):
             self._add(point.name, point.load)
         installed_problems = len(self.problems)
         for file in self.files:
@@ -225,6 +227,18 @@ class Registry:
                 "@imbbench.hookimpl, that returns {name: thing}."
             )
         return entries
+
+
+def _state(folder: str) -> tuple[Path, int] | None:
+    with suppress(OSError):
+        return Path(folder).absolute(), Path(folder).stat().st_mtime_ns
+    return None
+
+
+@lru_cache(maxsize=1)
+def _installed(*states: tuple[Path, int] | None) -> list[EntryPoint]:
+    """Read every package's metadata, again only if installing one has changed a folder."""
+    return sorted(entry_points(group="imbbench"), key=lambda point: point.name)
 
 
 def _entries(kind: str, plugin: str, things: object) -> Iterable[Entry]:

@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 import imbbench
+from imbbench.registry.discovery import Registry
 
 BROKEN = {
     "classifiers": {
@@ -78,6 +81,16 @@ def test_an_installed_plugin_that_fails_to_import_stops_no_run(run_main, tmp_pat
     done = run_main("compare", "haberman", "-m", "tree", "--jobs", 0)
     assert done.returncode == 0
     assert all("'faulty' failed to load" in text for text in (done.stderr, run_main("list").stdout))
+
+
+def test_a_plugin_installed_while_python_runs_is_found(tmp_path, monkeypatch):
+    os.utime(tmp_path, (0, 0))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert Registry().problems == []
+    (info := tmp_path / "late-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: late\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[imbbench]\nlate = no_such_module\n")
+    assert "'late' failed to load" in Registry().problems[0]
 
 
 def test_list_shows_parameters_grids_and_help(run_main):
