@@ -66,10 +66,15 @@ class BalancedForest(BalancedRandomForestClassifier):
         smallest, random = min(map(len, by_class)), check_random_state(self.random_state)
         params = {name: getattr(self, name) for name in self.estimator_params}
         grower, self.estimators_ = _Grower(DecisionTreeClassifier(**params)), []
+        # All trees have the same labels, and scikit-learn does not search for what a dtype lists.
+        classes = np.arange(self.n_classes_)
+        labels = classes.repeat(smallest).view(np.dtype(np.intp, metadata={"unique": classes}))
         for for_tree, for_rows in random.randint(_SEEDS, size=(self.n_estimators, 2)).tolist():
             draw = grower.seeded(for_rows).randint
             rows = np.concatenate([each[draw(len(each), size=smallest)] for each in by_class])
-            self.estimators_.append(grower.grow(for_tree, X[rows], codes[rows]))
+            tree = grower.grow(for_tree, X[rows], labels)
+            tree.classes_ = classes  # without the dtype's metadata, which cannot be saved
+            self.estimators_.append(tree)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
