@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 import imbbench
+from imbbench.text import listed
 
 METRICS = ["gmean", "average-precision"]
 # A resampled method, and the same without the resampler.
@@ -141,7 +142,7 @@ def papers(core):
                 "Place": order[name],
                 "Beats": sum(verdicts == "+"),
                 "No evidence": sum(verdicts == "="),
-                "Loses to": coded(better[:3]) + f" and {len(better) - 3} more" * (len(better) > 3),
+                "Loses to": listed([f"`{rival}`" for rival in better], 3) or "none",
             }
         )
     yield "## Where do CS-MCQP and CS-ELM stand?"

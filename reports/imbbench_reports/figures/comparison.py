@@ -13,23 +13,11 @@ import pandas as pd
 from imbbench.text import counted
 from imbbench_reports.figures.axes import Sample
 from imbbench_reports.figures.charts import Axis, Series, chart, named_lines, side_by_side
-from imbbench_reports.figures.drawing import (
-    COLOURS,
-    INK,
-    Drawing,
-    Line,
-    Marks,
-)
+from imbbench_reports.figures.drawing import COLOURS, INK, Drawing, Line, Marks
 from imbbench_reports.figures.plots.costs import CostLine, cost_curves
 from imbbench_reports.figures.plots.layout import Layout, for_any_screen
 from imbbench_reports.figures.plots.ranks import rank_diagram
-from imbbench_reports.figures.plots.rows import (
-    FILLED,
-    HOLLOW,
-    Estimate,
-    intervals,
-    on_a_bar,
-)
+from imbbench_reports.figures.plots.rows import FILLED, HOLLOW, Estimate, intervals, on_a_bar
 from imbbench_reports.findings import Findings, Row, records
 
 _MOST_GAPS = 12

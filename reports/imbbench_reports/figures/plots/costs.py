@@ -5,13 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from imbbench_reports.figures.axes import (
-    Scale,
-    both_axes,
-    legend,
-    points,
-    round_ticks,
-)
+from imbbench_reports.figures.axes import Scale, both_axes, legend, points, round_ticks
 from imbbench_reports.figures.drawing import (
     COLOURS,
     DASHES,

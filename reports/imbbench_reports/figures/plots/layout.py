@@ -2,14 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from imbbench_reports.figures.axes import (
-    wrap,
-)
-from imbbench_reports.figures.drawing import (
-    Drawing,
-    Shape,
-    Text,
-)
+from imbbench_reports.figures.axes import wrap
+from imbbench_reports.figures.drawing import Drawing, Shape, Text
 from imbbench_reports.figures.fonts import text_width
 
 # The width, the height and the shapes of a Drawing.

@@ -4,18 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from imbbench_reports.figures.axes import (
-    Scale,
-    legend,
-)
-from imbbench_reports.figures.drawing import (
-    COLOURS,
-    MUTED,
-    Line,
-    Marks,
-    Shape,
-    Text,
-)
+from imbbench_reports.figures.axes import Scale, legend
+from imbbench_reports.figures.drawing import COLOURS, MUTED, Line, Marks, Shape, Text
 from imbbench_reports.figures.plots.layout import (
     NARROW,
     TEXT_LINE,

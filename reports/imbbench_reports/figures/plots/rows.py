@@ -7,23 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbbench_reports.figures.axes import (
-    Sample,
-    Scale,
-    legend,
-    round_ticks,
-    wrap,
-    x_ticks,
-)
-from imbbench_reports.figures.drawing import (
-    COLOURS,
-    GRID,
-    MUTED,
-    Line,
-    Marks,
-    Shape,
-    Text,
-)
+from imbbench_reports.figures.axes import Sample, Scale, legend, round_ticks, wrap, x_ticks
+from imbbench_reports.figures.drawing import COLOURS, GRID, MUTED, Line, Marks, Shape, Text
 from imbbench_reports.figures.fonts import text_width
 from imbbench_reports.figures.plots.layout import (
     NARROW,

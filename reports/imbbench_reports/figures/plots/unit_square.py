@@ -5,13 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from imbbench_reports.figures.axes import (
-    Scale,
-    both_axes,
-    heading,
-    legend,
-    points,
-)
+from imbbench_reports.figures.axes import Scale, both_axes, heading, legend, points
 from imbbench_reports.figures.drawing import (
     COLOURS,
     DASHES,
