@@ -88,8 +88,8 @@ def _quarters(numbers: "pd.Series[float]") -> "pd.Series[Any]":
     cuts = np.unique([cut for cut in (below, *quartiles) if not np.isnan(cut)])
     quarter = np.searchsorted(cuts, parts)
     ends = parts.groupby(quarter).agg(["min", "max"])
-    # The fewest digits that tell all the ends apart.
-    values = np.unique(ends)
+    # The fewest digits that tell the parts apart. Where two meet, their ends may read the same.
+    values = np.unique([*ends["min"], parts.max()])
     digits = next(n for n in range(4, 18) if len({f"{v:.{n}g}" for v in values}) == len(values))
     shown = ends.map(lambda end: spell(end if end % 1 == 0 else float(f"{end:.{digits}g}")))
     names = shown["min"].where(shown["min"] == shown["max"], shown["min"] + " to " + shown["max"])

@@ -108,3 +108,11 @@ def test_subgroups_that_are_served_alike_raise_few_alarms(rows_of_a_group):
         (finding,) = served_worse(Scorer.of(rows, {"m": [said]}), "m", metric, 0.05)
         alarms += finding.code == "subgroup-worse"
     assert alarms <= 3
+
+
+def test_the_quarters_of_a_measurement_have_short_names(quick):
+    table = patients()
+    table.insert(0, "dose", np.linspace(10, 10.4, len(table)))
+    found = quick(table, METHOD, by="dose").subgroups()
+    assert found["value"].str.len().max() <= len("10.01 to 10.11")
+    assert found["rows"].tolist() == [len(table) // 4] * 4
