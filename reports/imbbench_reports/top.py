@@ -144,7 +144,8 @@ def _standing(view: View) -> list[Tile]:
     if not (rivals := [row for row in rows if row["outcome"]]):
         return []
     own = next(row for row in rows if row["method"] == view.subject)
-    found = [Tile("Place", str(own["place"]), f"of {len(rows)}", style="mine")]
+    place = f"Place of {view.subject}" if len(view.mine) > 1 else "Place"
+    found = [Tile(place, str(own["place"]), f"of {len(rows)}", style="mine")]
     if not math.isnan(own["score"]):
         name = "Its mean score" if view.across else "Its score"
         found.append(Tile(name, number(own["score"]), view.spoken))
