@@ -1,28 +1,68 @@
-"""Counts, lists and scores as imbbench writes them, for the core and for plugins that report."""
+"""Counts, lists and scores as imbbench writes them, and users' words escaped for each format."""
 
 import re
 import shlex
 import sys
+import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import isnan
 
 __all__ = [
     "command_line",
     "counted",
     "interval",
+    "latex_text",
     "listed",
+    "markdown",
     "number",
     "percent",
     "printable",
     "quoted",
     "shell_word",
     "spreadsheet_text",
+    "visible",
 ]
 
 _LONGEST_VALUE = 60
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # The lone + - = of a verdict is text to a spreadsheet already, and a label such as -1 is a number.
 _FORMULA = re.compile(r"(?![+-][0-9]+(\.[0-9]+)?\Z)(\s*[=+\-@].|[\t\r])", re.DOTALL)
+# Control characters, lone surrogates and the two non-characters are not allowed in XML.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN = str.maketrans(
+    {**{sign: "\\" + sign for sign in "\\`*_[]|$~#"}, "&": "&amp;", "<": "&lt;", ">": "&gt;"}
+)
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "varsigma sigma tau upsilon varphi chi psi omega"
+)
+_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+_MATHS = {
+    **{chr(0x3B1 + i): name for i, name in enumerate(_GREEK.split()) if name != "omicron"},
+    **dict(zip("ΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_CAPITALS.split(), strict=True)),
+    **{"≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "±": "pm", "÷": "div", "·": "cdot"},
+    **{"→": "rightarrow", "←": "leftarrow", "∞": "infty", "√": "surd", "∈": "in"},
+    **{"\N{MULTIPLICATION SIGN}": "times", "\N{MICRO SIGN}": "mu"},
+}
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    **{sign: f"$\\{name}$" for sign, name in _MATHS.items()},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "\N{GREEK SMALL LETTER OMICRON}": "o",
+    "\N{NO-BREAK SPACE}": "~",
+    "\N{EN DASH}": "--",
+    "\N{MINUS SIGN}": "$-$",
+}
+# Beyond ASCII, pdfLaTeX's default fonts have these signs, and Latin letters with these accents.
+_SIGNS = "ßæÆœŒøØłŁ¡¿£€¥§¶©®°¹²³½†‡…—“”\u2018\u2019\u0131"
+_ACCENTED = re.compile("[a-zA-Z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -89,3 +129,36 @@ def command_line(words: Iterable[str]) -> str:
 def spreadsheet_text(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def visible(text: str) -> str:
+    """Spell out characters that cannot be shown."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+@lru_cache(maxsize=4096)
+def markdown(text: str) -> str:
+    """Escape the characters that Markdown would act on."""
+    return visible(text).translate(_MARKDOWN)
+
+
+def latex_text(text: str) -> str:
+    """Escape text for LaTeX that loads no package."""
+    letters = map(_latex_letter, unicodedata.normalize("NFC", visible(text)))
+    return re.sub("-(?=-)", "-{}", "".join(letters))
+
+
+@lru_cache(maxsize=1024)
+def _latex_letter(letter: str) -> str:
+    if letter in _LATEX or _is_in_the_fonts(letter):
+        return _LATEX.get(letter, letter)
+    # XeLaTeX and LuaLaTeX can set any letter. pdfLaTeX would stop, so it gets the code point.
+    return rf"\ifdefined\Umathcode {letter}\else[U+{ord(letter):04X}]\fi{{}}"
+
+
+def _is_in_the_fonts(letter: str) -> bool:
+    if letter.isascii() or letter in _SIGNS:
+        return True
+    return letter < "\u0180" and bool(_ACCENTED.fullmatch(unicodedata.normalize("NFD", letter)))

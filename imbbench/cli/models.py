@@ -14,7 +14,7 @@ import typer
 
 from imbbench.cli.flags import PluginOption
 from imbbench.cli.output import Format, FormatOption, say
-from imbbench.text import printable
+from imbbench.text import latex_text, markdown, printable
 from imbbench.wording import Finding
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="What 'fit'
 TrustOption = Annotated[
     bool, typer.Option("--trust", help="Load classes that are not imbbench's own.")
 ]
-_MARKDOWN_MARKS = re.compile(r"([\\`*_\[\]<>|&$~])")
 
 
 def fit(
@@ -184,16 +183,12 @@ def _formatted(found: "Evaluation", format: Format) -> str:
 
 
 def _typeset(shown: "pd.DataFrame", format: Format) -> str:
-    if format == Format.latex:
-        return str(
-            shown.style.hide()
-            .format(escape="latex")
-            .format_index(escape="latex", axis=1)
-            .to_latex()
-        )
-    rows = [list(shown.columns), ["---"] * shown.shape[1], *shown.to_numpy().tolist()]
-    cells = ([_MARKDOWN_MARKS.sub(r"\\\1", cell) for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+    if format == Format.markdown:
+        rows = [list(shown.columns), ["---"] * shown.shape[1], *shown.to_numpy().tolist()]
+        return "\n".join(f"| {' | '.join(map(markdown, row))} |" for row in rows)
+    code = shown.map(latex_text).rename(columns=latex_text).style.hide().to_latex()
+    # After the \\ that ends a row, a leading [ or * would be read as part of that command.
+    return re.sub(r"(?m)^[\[*]", r"{\g<0>}", code)
 
 
 def _known(row: Any) -> dict[str, Any]:

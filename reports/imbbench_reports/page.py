@@ -15,11 +15,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from imbbench import write_file
-from imbbench.text import counted
+from imbbench.text import counted, visible
 from imbbench_reports.figures.drawing import to_svg
 from imbbench_reports.tables.latex import export_latex
 from imbbench_reports.tables.table import Table, export_csv, export_markdown, to_html
-from imbbench_reports.text import visible
 
 EXPORTS = {".tex": export_latex, ".md": export_markdown, ".csv": export_csv}
 

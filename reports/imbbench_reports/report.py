@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from imbbench import InputError, Result, describe
+from imbbench.text import markdown
 from imbbench_reports import top
 from imbbench_reports.contents import GAPS, Part, Section, parts, sections
 from imbbench_reports.figures.drawing import Drawing, tile, to_svg
 from imbbench_reports.page import EXPORTS, write_page
 from imbbench_reports.tables.declared import as_it_is, declared
 from imbbench_reports.tables.latex import paragraph
-from imbbench_reports.text import markdown
 from imbbench_reports.view import View
 
 # A part, what it made, and the same for every method if that left some out.

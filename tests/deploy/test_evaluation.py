@@ -238,3 +238,20 @@ def test_a_file_sorted_by_class_gives_nothing_away(succeed, customers, plugin):
     succeed("fit train.csv -m last.py:Last")
     done = succeed(f"{EVALUATE} --plugin last.py --trust --format json")
     assert scores(done)["gmean"]["score"] < 0.55
+
+
+@pytest.mark.parametrize(
+    ("format", "line"),
+    [
+        ("latex", r"{[}band] & \textless{}30 \textbar{} $\geq$5\% & "),
+        ("markdown", r"| \[band\] | &lt;30 \| ≥5% | "),
+    ],
+)
+def test_a_subgroups_name_stays_text_in_a_typeset_table(succeed, customers, format, line):
+    def with_band(frame):
+        return frame.assign(**{"[band]": np.resize(["<30 | ≥5%", "other"], len(frame))})
+
+    customers("train.csv")
+    customers("new.csv", seed=1, change=with_band)
+    succeed("fit train.csv -m balanced+logistic")
+    assert f"\n{line}" in succeed(f"{EVALUATE} --by [band] --format {format}").stdout

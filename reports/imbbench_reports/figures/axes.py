@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from imbbench.text import visible
 from imbbench_reports.figures.drawing import (
     FAINT,
     GRID,
@@ -20,7 +21,6 @@ from imbbench_reports.figures.drawing import (
     Text,
 )
 from imbbench_reports.figures.fonts import text_width
-from imbbench_reports.text import visible
 
 # The width, the height and the shapes of a Drawing.
 Layout = tuple[float, float, list[Shape]]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from imbbench_reports.text import visible
+from imbbench.text import visible
 
 Point = tuple[float, float]
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from imbbench_reports.text import visible
+from imbbench.text import visible
 
 # The widths from the space to the tilde in 2048ths of an em, which spare a page the import of
 # matplotlib.

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Transform
 
+from imbbench.text import visible
 from imbbench_reports.figures.drawing import SHAPES, Drawing, Line, Marks, Text
-from imbbench_reports.text import visible
 
 _POINTS_A_PIXEL = 0.75
 # DejaVu Sans, the one font that matplotlib always has, is wider than the page's.

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from imbbench.text import latex_text, visible
 from imbbench_reports.tables.table import Cell, Export, Table
-from imbbench_reports.text import MINUS, MISSING, visible
+from imbbench_reports.text import MINUS, MISSING
 
 # Lengths are in ems, and hold for an article at 10, 11 and 12 pt.
 _LINE = 32.5
@@ -22,36 +23,6 @@ _LINES_ON_A_PAGE = 34
 _SMALL, _SMALL_LINES_ON_A_PAGE = r"\fontsize{8}{9.2}\selectfont", 56
 _MOST_UNSTACKED = 10
 
-_GREEK = (
-    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
-    "varsigma sigma tau upsilon varphi chi psi omega"
-)
-_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-_MATHS = {
-    **{chr(0x3B1 + i): name for i, name in enumerate(_GREEK.split()) if name != "omicron"},
-    **dict(zip("ΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_CAPITALS.split(), strict=True)),
-    **{"≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "±": "pm", "÷": "div", "·": "cdot"},
-    **{"→": "rightarrow", "←": "leftarrow", "∞": "infty", "√": "surd", "∈": "in"},
-    **{"\N{MULTIPLICATION SIGN}": "times", "\N{MICRO SIGN}": "mu"},
-}
-_ESCAPES = {
-    **{sign: "\\" + sign for sign in "&%$#_{}"},
-    **{sign: f"$\\{name}$" for sign, name in _MATHS.items()},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    "\N{GREEK SMALL LETTER OMICRON}": "o",
-    "\N{NO-BREAK SPACE}": "~",
-    MISSING: "--",
-    MINUS: "$-$",
-}
-# Beyond ASCII, pdfLaTeX's default fonts have these signs, and Latin letters with these accents.
-_SIGNS = "ßæÆœŒøØłŁ¡¿£€¥§¶©®°¹²³½†‡…—“”\u2018\u2019\u0131"
-_ACCENTED = re.compile("[a-zA-Z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
 _NEGATIVE = re.compile(r"(?<![\w}-])-(?=\d)")
 _COMMAND = re.compile(r"\\[a-zA-Z]+(?=\{)|[\\{}$_^]")
 _PIECE = re.compile(r"[^+:,/=_-]*[+:,/=_-]*")
@@ -69,8 +40,8 @@ _WIDTHS = {
 def latex(text: str) -> str:
     """Escape text, and let a long word break across lines."""
     if _width(text) <= _LONGEST_PIECE:
-        return _escaped(_signed(text))
-    words = (r"\allowbreak{}".join(map(_escaped, _pieces(word))) for word in text.split(" "))
+        return latex_text(_signed(text))
+    words = (r"\allowbreak{}".join(map(latex_text, _pieces(word))) for word in text.split(" "))
     return " ".join(words)
 
 
@@ -83,29 +54,12 @@ def _signed(text: str) -> str:
     return _NEGATIVE.sub(MINUS, unicodedata.normalize("NFC", visible(text)))
 
 
-def _escaped(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", "".join(map(_letter, text)))
-
-
-@lru_cache(maxsize=1024)
-def _letter(letter: str) -> str:
-    if letter in _ESCAPES or _is_in_the_fonts(letter):
-        return _ESCAPES.get(letter, letter)
-    # XeLaTeX and LuaLaTeX can set any letter. pdfLaTeX would stop, so it gets the code point.
-    return rf"\ifdefined\Umathcode {letter}\else[U+{ord(letter):04X}]\fi{{}}"
-
-
-def _is_in_the_fonts(letter: str) -> bool:
-    if letter.isascii() or letter in _SIGNS:
-        return True
-    return letter < "\u0180" and bool(_ACCENTED.fullmatch(unicodedata.normalize("NFD", letter)))
-
-
 @lru_cache(maxsize=4096)
 def _width(text: str) -> float:
     """Return an upper bound of the width of text in Computer Modern."""
+    # A letter that pdfLaTeX lacks is set as its code point.
     return sum(
-        _WIDTHS.get(letter) or (1.1 if letter in _ESCAPES or _is_in_the_fonts(letter) else 5.8)
+        _WIDTHS.get(letter) or (5.8 if "[U+" in latex_text(letter) else 1.1)
         for letter in _signed(text)
     )
 

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple, Self
 from markupsafe import Markup
 
 from imbbench import text
-from imbbench_reports.text import MISSING, markdown, visible
+from imbbench.text import markdown, visible
+from imbbench_reports.text import MISSING
 
 _LONGEST_UNWRAPPED = 40
 _HEADING_PART = re.compile(r"[^+:,]{1,12}(?:[+:,]+|\Z)|[^+:,-]{0,24}[+:,-]+|.{1,24}", re.DOTALL)
