@@ -7,8 +7,7 @@ from pathlib import Path
 import imbbench
 from imbbench.store.shipped import parts_in
 from imbbench.text import listed
-from imbbench_datasets.field import folder
-from imbbench_datasets.hooks import suites
+from imbbench_datasets.hooks import field_folder, suites
 
 METRICS = {"gmean": "G-mean", "mcc": "MCC", "average-precision": "AP", "brier": "Brier"}
 PAPERS = ("cs-mcqp", "cs-elm", "f3+cs-elm")
@@ -16,7 +15,7 @@ ALPHA = 0.05
 
 
 def stored(suite):
-    return [name for name in suites()[suite][0] if name in parts_in(folder())]
+    return [name for name in suites()[suite][0] if name in parts_in(field_folder())]
 
 
 def paragraph(text):

@@ -22,7 +22,7 @@ from sklearn.datasets import make_classification
 import imbbench
 from imbbench.registry.discovery import Registry
 from imbbench.store.shipped import parts_in, read_part
-from imbbench_datasets.field import folder as field_folder
+from imbbench_datasets.hooks import field_folder
 
 HERE = Path(__file__).resolve().parent
 RELEASE = "d19e535"

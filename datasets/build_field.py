@@ -18,7 +18,7 @@ from pathlib import Path
 
 import imbbench
 from imbbench.run.shipping import update_part
-from imbbench_datasets.field import SUITES, folder, methods_on
+from imbbench_datasets.hooks import FIELD_SUITES, field_folder, methods_on
 
 WORK = Path(__file__).parents[1] / ".field-work"
 
@@ -29,12 +29,12 @@ def labels(methods: Sequence[str] | None) -> list[str]:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", nargs="*", default=SUITES, help="datasets or suites")
+    parser.add_argument("data", nargs="*", default=FIELD_SUITES, help="datasets or suites")
     parser.add_argument("-m", "--method", action="append", help="compute it again; repeatable")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--scheduler")
     parser.add_argument("--set", nargs="+", help="other methods for the parts to hold")
-    parser.add_argument("--into", type=Path, default=folder(), help="the folder of the parts")
+    parser.add_argument("--into", type=Path, default=field_folder(), help="the folder of the parts")
     parser.add_argument("--work", type=Path, default=WORK, help="the folder of unfinished work")
     given = parser.parse_args(arguments)
     datasets = imbbench.load_datasets(list(given.data))

@@ -21,7 +21,7 @@ from imbbench.progress import progress_bar
 from imbbench.registry.discovery import Files, Registry
 from imbbench.results.result import Result
 from imbbench.run.against import default_data
-from imbbench.run.exported import splits_table
+from imbbench.run.exchange import splits_table
 from imbbench.run.plan import fold_datasets, resolve_methods, resolve_metrics
 from imbbench.spec.method import MethodSpec
 from imbbench.spec.options import DataOptions, Options, Settings, document

@@ -1,10 +1,17 @@
 """Registers the catalogue of datasets, the suites, which are named lists of them, and the field."""
 
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
+import imbbench
 from imbbench import describe, hookimpl
-from imbbench_datasets import bundled, downloads, field
+from imbbench_datasets import bundled, downloads
 
+FIELD_SUITES = ("core", "keel", "chao-peng", "multiclass", "genes")
+_ABOUT_THE_FIELD = (
+    "Results on core, keel, chao-peng, multiclass and genes. auto and balanced-gb were designed on "
+    "some of those sets, which favours them."
+)
 # KEEL calls a set highly imbalanced from this ratio on.
 _HIGH_RATIO = 9
 QUICK = [
@@ -97,6 +104,26 @@ def suites() -> dict[str, tuple[list[str], str]]:
     }
 
 
+def field_folder() -> Path:
+    """Return the folder of the field's parts, which datasets/build_field.py writes."""
+    return Path(__file__).parent / "data" / "field"
+
+
+def methods_on(dataset: "imbbench.Dataset") -> list[str]:
+    """Return the methods of a dataset's part. The costliest are left off some datasets."""
+    holders = {suite for suite in FIELD_SUITES if dataset.name in suites()[suite][0]}
+    left_off = _labels("field-costly") if holders == {"keel"} else []
+    if "genes" in holders:
+        left_off = _labels("field-costly-on-genes")
+    whole = _labels("field" if len(dataset.classes) == 2 else "field-multiclass")
+    return [label for label in whole if label not in left_off]
+
+
+@cache
+def _labels(method_set: str) -> list[str]:
+    return [spec.label for spec in imbbench.parse_methods(method_set)]
+
+
 @hookimpl
 def imbbench_datasets() -> dict[str, object]:
     catalogue: dict[str, object] = {
@@ -123,4 +150,4 @@ def imbbench_datasets() -> dict[str, object]:
 
 @hookimpl
 def imbbench_stored_results() -> dict[str, object]:
-    return {"field": describe(field.folder, help=field.HELP)}
+    return {"field": describe(field_folder, help=_ABOUT_THE_FIELD)}

@@ -267,7 +267,7 @@ def splits(
     from imbbench.api import check_outputs
     from imbbench.data.loading import load_datasets
     from imbbench.io.writing import to_csv, write_file
-    from imbbench.run import exported
+    from imbbench.run import exchange
     from imbbench.run.plan import fold_datasets
 
     options = (read_study(study) if study else {}) | fold_options | data_options
@@ -275,20 +275,20 @@ def splits(
     sources = data or options.get("data", "quick")
     datasets = load_datasets(sources, registry, DataOptions.among(options))
     datasets, folded = fold_datasets(datasets, Settings.among(options))
-    paths = exported.table_paths(tables, datasets) if tables else []
+    paths = exchange.table_paths(tables, datasets) if tables else []
     inputs = [*registry.files, *options.get("predictions", ()), *filter(None, [study])]
     check_outputs([*paths, *filter(None, [out])], datasets, plugins=inputs)
     if out and out.resolve() in map(Path.resolve, paths):
         raise InputError(f"'{out}' is where --tables writes a dataset. Give another --out.")
     if tables:
-        exported.write_tables(tables, datasets)
+        exchange.write_tables(tables, datasets)
     for dataset in datasets:
         say(dataset.summary())
-        for notice in (*dataset._findings, *exported.numbering_notices(dataset)):
+        for notice in (*dataset._findings, *exchange.numbering_notices(dataset)):
             say(f"Notice: {notice}")
     for path in paths:
         say(f"Wrote {path}")
-    text = to_csv(exported.splits_table(datasets, folded))
+    text = to_csv(exchange.splits_table(datasets, folded))
     if out:
         say(f"Wrote {write_file(out, text)}")
     else:

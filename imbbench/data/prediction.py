@@ -1,6 +1,7 @@
 """What a model says about a set of rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,3 +26,11 @@ class Prediction:
 def narrow(labels: NDArray[np.generic], n_classes: int) -> Labels:
     """Return labels as small integers, since very many are held at once."""
     return labels.astype(np.int8 if n_classes < 128 else np.int32)
+
+
+def confusion_matrix(
+    y: Labels, y_pred: Labels, n_classes: int, weights: Floats | None = None
+) -> NDArray[Any]:
+    """Count the rows, or add up their weights, as ``[true][predicted]``."""
+    cells = y.astype(np.intp) * n_classes + y_pred
+    return np.bincount(cells, weights, n_classes**2).reshape(n_classes, n_classes)

@@ -7,10 +7,9 @@ from statistics import fmean
 
 import numpy as np
 import scipy
-from sklearn.metrics import confusion_matrix
 
 from imbbench.data.dataset import Dataset
-from imbbench.data.prediction import Labels, Prediction
+from imbbench.data.prediction import Labels, Prediction, confusion_matrix
 from imbbench.data.splits import Rows, outer_folds
 from imbbench.deploy.drift import WeightedRows, class_shares, summarise
 from imbbench.deploy.labelled import hash_rows, roles_of
@@ -67,7 +66,7 @@ def make_baseline(
     found = {step_identity(metric.spec): _measured(scorer, metric) for metric in metrics}
     scores = {key: numbers for key, numbers in found.items() if not np.isnan(numbers[0])}
     y = scorer.dataset.y
-    confusion = confusion_matrix(y, scorer.labels(MODEL)[0], labels=range(split.n_classes))
+    confusion = confusion_matrix(y, scorer.labels(MODEL)[0], split.n_classes)
     return replace(baseline, expectation=Expectation(len(y), trained, scores, confusion.tolist()))
 
 

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 from threadpoolctl import threadpool_limits
 
 from imbbench.data.costs import without_revealing_costs
 from imbbench.data.dataset import Dataset
 from imbbench.data.new_rows import Training
-from imbbench.data.prediction import Labels
+from imbbench.data.prediction import Labels, confusion_matrix
 from imbbench.data.screening import sample_rows
 from imbbench.deploy.expectation import make_baseline
 from imbbench.fit.cautions import without_needless_advice
@@ -135,7 +134,7 @@ def _training_confusion(predictor: Predictor, split: Split) -> Labels:
     chosen = sample_rows(split.rows.y, _ROWS_CHECKED_OF_A_CLASS)
     rows = split.rows.take(chosen)
     labels = predictor.predict(NewRows(split.features.take(chosen), rows.costs)).y_pred
-    return np.asarray(confusion_matrix(rows.y, labels, labels=range(split.n_classes)))
+    return confusion_matrix(rows.y, labels, split.n_classes)
 
 
 def _refuse_one_answer(method: Method, dataset: Dataset, confusion: Labels, rows: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from imbbench.data.prediction import Floats, Labels, Prediction
+from imbbench.data.prediction import Floats, Labels, Prediction, confusion_matrix
 from imbbench.data.splits import Rows
 from imbbench.fit.decide.costs import Cost, RowCosts
 from imbbench.fit.decide.learning import (
@@ -148,7 +148,7 @@ class Rehearsal:
             said = trained.rule.calibrate(output, n_classes, split.seed)
             for own, choice in zip(counts, choices, strict=True):
                 labels = Rule().cut_for(choice.cost).decide(said, {}).y_pred
-                own += _confusion(fold.test_rows.y, labels, n_classes)
+                own += confusion_matrix(fold.test_rows.y, labels, n_classes)
         costs = np.array([choice.cost for choice in choices])
         by_theory = is_the_metrics and method.calibrator is not None
         return Cuts(strategy.name, costs, counts, len(folds), by_theory)
@@ -164,9 +164,9 @@ class Rehearsal:
 
         def measure(rows: Sequence[Rows], learned: LearnedRule) -> list[float]:
             pairs = zip(rows, learned.predictions, strict=True)
-            counts = np.sum([_confusion(one.y, said.y_pred, n_classes) for one, said in pairs], 0)
+            each = [confusion_matrix(one.y, said.y_pred, n_classes) for one, said in pairs]
             losses = [_loss_or_nan(method, one, rows, learned.predictions) for one in of_scores]
-            return [*losses, *counts.ravel()]
+            return [*losses, *np.sum(each, axis=0).ravel()]
 
         with_scores = replace(method, metric=replace(method.metric, needs="y_score"))
         judged = zip(*judge_all(with_scores, split, (), measure), strict=True)
@@ -230,11 +230,6 @@ def _numbered(places: Sequence[Sequence[Any]]) -> Labels:
     numbers: dict[Any, int] = {}
     rows = [[numbers.setdefault(value, len(numbers)) for value in own] for own in places]
     return np.array(rows, np.int64)
-
-
-def _confusion(y: Labels, labels: Labels, n_classes: int) -> Labels:
-    cells = np.bincount(y.astype(np.int64) * n_classes + labels, minlength=n_classes**2)
-    return cells.reshape(n_classes, n_classes)
 
 
 def _loss_or_nan(

@@ -11,7 +11,6 @@ from imbbench.fit.adapt.estimators import has_fixed_weights, ignores_weights, sm
 from imbbench.fit.decide.costs import RowCosts, as_matrix, weights_express
 from imbbench.fit.guard import guarded
 from imbbench.fit.resolve.method import Method
-from imbbench.fit.resolve.table import takes_table
 from imbbench.fit.stages import Prepared, build_for
 from imbbench.fit.tuning import Candidate
 from imbbench.wording import Finding
@@ -22,7 +21,7 @@ _FEW_FOR_TREES = 200
 
 def without_needless_advice(dataset: Dataset, methods: Sequence[Method]) -> Dataset:
     """Drop the notice that advises ``--missing-indicators``, if every method sees the gaps."""
-    if not all(one.training.missing_indicators or takes_table(one) for one in methods):
+    if not all(one.training.missing_indicators or one.takes_table for one in methods):
         return dataset
     return dataset._noting(one for one in dataset._findings if one.code != "telling-gaps")
 

@@ -23,7 +23,6 @@ from imbbench.fit.encoding import Encoded
 from imbbench.fit.guard import MethodError, guarded
 from imbbench.fit.resolve.method import Method
 from imbbench.fit.resolve.step import Step
-from imbbench.fit.resolve.table import encoding_for
 from imbbench.fit.split import Split
 from imbbench.fit.stages import apply_stage
 
@@ -63,7 +62,7 @@ def needs_trial(method: Method) -> bool:
 
 def find_mistake(method: Method, split: Split) -> str | None:
     """Return a method's mistake in words, "" if it has none, or None if it cannot be tried."""
-    split = split.with_encoding(encoding_for(method, split.features))
+    split = split.with_encoding(method.encoding_for(split.features))
     # A method that needs more rows than the small trial has gets as many as the fold has.
     for size in sorted({_ROWS, max(_ROWS, len(split.train) // 2)}):
         trial = Trial(split, method.stages, method.classifier, method.by_members, size)

@@ -14,7 +14,6 @@ from imbbench.fit.decide.rule import Rule
 from imbbench.fit.guard import MethodError
 from imbbench.fit.resolve.method import Method
 from imbbench.fit.resolve.metric import ScoreError
-from imbbench.fit.resolve.table import encoding_for
 from imbbench.fit.split import Split
 from imbbench.fit.stages import Prepared
 from imbbench.fit.tuning import Candidate, choose, fit_candidate, output_of
@@ -75,7 +74,7 @@ def train(method: Method, split: Split, choice: Candidate | None = None) -> Trai
     A ``choice`` takes the place of tuning.
     """
     split.cache.start_clock()
-    split = split.with_encoding(encoding_for(method, split.features))
+    split = split.with_encoding(method.encoding_for(split.features))
     if split.inner_folds != method.inner_folds:
         split = replace(split, inner_folds=method.inner_folds)
     cuts = cut_choices(method, split)

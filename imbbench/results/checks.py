@@ -10,9 +10,9 @@ from imbbench.data.prediction import Floats, Labels
 from imbbench.fit.resolve.metric import Metric
 from imbbench.results.scope import Scope
 from imbbench.spec.requests import Limit
+from imbbench.stats.chance import beats_chance, shuffled_order
 from imbbench.stats.paired import adjust
 from imbbench.stats.scoring import Scorer
-from imbbench.stats.shuffled_labels import beats_chance, shuffled_order
 from imbbench.store.predictions import SHUFFLED
 
 _NUMBERS = ("value", "ci_low", "ci_high")

@@ -7,7 +7,7 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from imbbench.data.prediction import Floats, Labels
+from imbbench.data.prediction import Floats, Labels, confusion_matrix
 from imbbench.errors import InputError
 from imbbench.results.scope import Scope
 from imbbench.stats.scoring import Scorer
@@ -22,10 +22,10 @@ def confusion_counts(scorer: Scorer, method: str, weights: Floats | None = None)
     size, tested = len(data.classes), data.test_fold[0] >= 0
     if scorer.failure(method):
         return np.full((size, size), np.nan)
-    cells = data.y[tested].astype(np.intp) * size + scorer.labels(method)[:, tested]
     weights = None if weights is None else weights[tested]
-    counts: Floats = np.mean([np.bincount(one, weights, size * size) for one in cells], axis=0)
-    return counts.reshape(size, size).round(9)
+    repeats = scorer.labels(method)[:, tested]
+    each = [confusion_matrix(data.y[tested], y_pred, size, weights) for y_pred in repeats]
+    return np.asarray(np.mean(each, axis=0)).round(9)
 
 
 def confusion(scope: Scope) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from imbbench.results.counts import Tally, cheapest_rule, scores_without_model
 from imbbench.results.ranking import Ranking
 from imbbench.results.tables import median
 from imbbench.spec.options import DataOptions, TrainingOptions, as_flags, given_options
-from imbbench.stats.skill import beats_guessing
+from imbbench.stats.chance import beats_guessing
 from imbbench.store.predictions import HOLDOUT, DatasetRecord, DatasetScorer, Fold
 from imbbench.store.records import Record
 from imbbench.text import command_line

@@ -19,7 +19,6 @@ import joblib
 from imbbench.fit import PREDICTION_VERSION
 from imbbench.fit.resolve.method import Method
 from imbbench.fit.resolve.metric import Metric
-from imbbench.fit.resolve.table import encoding_for
 from imbbench.registry.discovery import Entry
 from imbbench.registry.import_walk import OWN_PACKAGES, Sources, library_version, sources_of
 from imbbench.registry.user_files import file_digest, is_as_imported
@@ -155,7 +154,7 @@ def fold_keys(job: Job, code: Sequence[MethodCode]) -> dict[Task, FoldKeys]:
 def _identities(method: Method, data: FoldedData) -> tuple[list[object], list[object]]:
     """Return what a method adds to a split's identity: if it tunes nothing, and if it does."""
     spec, shared = method_identity(method.spec), training_identity(method.training)
-    if encoding_for(method, data.features).table:
+    if method.encoding_for(data.features).table:
         shared.append(digest(data.features.columns))
     settings = (setting for step in method.steps() for setting in step.settings)
     own = {name for one in settings for _, name in column_terms(one.params).values()}

@@ -20,11 +20,11 @@ from imbbench.fit.resolve.step import listing_classes
 from imbbench.registry.discovery import Registry
 from imbbench.registry.user_files import noting_imports
 from imbbench.run.conditions import UnreachableError
+from imbbench.run.exchange import Imported, import_predictions, label_apart
 from imbbench.run.fingerprint import Fingerprints, FoldKeys, MethodCode, fold_keys
-from imbbench.run.imported import Imported, import_predictions, label_apart
 from imbbench.run.job import FoldedData, Job, Task
 from imbbench.spec.options import Settings, TrainingOptions, flag
-from imbbench.stats.shuffled_labels import shuffled_order
+from imbbench.stats.chance import shuffled_order
 from imbbench.store.records import Record, Rival
 from imbbench.wording import Finding
 

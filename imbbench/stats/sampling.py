@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from imbbench.data.prediction import Floats, Labels
+from imbbench.data.prediction import Floats, Labels, confusion_matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,7 @@ def of_labels(
     The changes add as squares (Zou and Donner 2008), and their slope is the influence of an error.
     """
     k, n_units = int(y.max()) + 1, int(units.max()) + 1
-    cells = [y.astype(np.intp) * k + y_pred for y_pred in repeats]
-    table = np.mean([np.bincount(one, minlength=k * k) for one in cells], axis=0).reshape(k, k)
+    table = np.mean([confusion_matrix(y, y_pred, k) for y_pred in repeats], axis=0)
     whole = np.diff(table.cumsum(axis=1).round(), axis=1, prepend=0).astype(int)
     sides = np.indices((k, k)).reshape(2, -1)
 

@@ -36,6 +36,7 @@ def height(text):
     return sum(max(1, -(-len(line) // 100)) for line in text.splitlines())
 
 
+@pytest.mark.slow
 def test_a_newcomer_against_the_field_takes_30_lines_and_250_words(run_main):
     data = ["haberman", "pima", "glass1", "yeast4", "ecoli1", "vehicle1", "wisconsin", "glass2"]
     done = run_main(

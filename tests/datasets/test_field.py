@@ -16,12 +16,11 @@ from imbbench.run.shipping import current_methods, plan_part, update_part
 from imbbench.store.packing import reduced
 from imbbench.store.shipped import parts_in, read_part
 from imbbench_datasets.downloads import DOWNLOADS
-from imbbench_datasets.field import SUITES, folder, methods_on
-from imbbench_datasets.hooks import suites
+from imbbench_datasets.hooks import FIELD_SUITES, field_folder, methods_on, suites
 
-PARTS = parts_in(folder())
+PARTS = parts_in(field_folder())
 MEMBERS = {suite: names for suite, (names, _) in suites().items()}
-NAMES = sorted({name for suite in SUITES for name in MEMBERS[suite]})
+NAMES = sorted({name for suite in FIELD_SUITES for name in MEMBERS[suite]})
 # Both are small. The first has a nominal column, and the second has three classes.
 SAMPLED = ("abalone9-18", "new-thyroid")
 TRIES = 5
@@ -112,6 +111,7 @@ def test_a_changed_method_or_spec_or_other_data_is_found(tmp_path, monkeypatch):
     assert changed(part, dataset, methods) == ["logistic"]
 
 
+@pytest.mark.slow
 def test_a_run_against_it_says_which_methods_the_data_favours():
     notices = imbbench.compare("zoo-3", against="field").findings()
     (about,) = [note for note in notices if note.code == "stored-about"]

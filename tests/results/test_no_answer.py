@@ -8,8 +8,8 @@ from scipy.stats import mannwhitneyu
 
 from imbbench import Result
 from imbbench.data.prediction import Prediction
+from imbbench.stats.chance import beats_guessing
 from imbbench.stats.scoring import ScoredRows, Scorer
-from imbbench.stats.skill import beats_guessing
 from imbbench.store.predictions import DatasetResults, Fold
 from imbbench.store.records import Record
 from tests.results.records import from_labels, make_dataset, make_result, registry

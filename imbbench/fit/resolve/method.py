@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from imbbench.data.features import Features
 from imbbench.data.splits import INNER_FOLDS
 from imbbench.fit.decide.costs import CostChoice
+from imbbench.fit.encoding import Encoding
 from imbbench.fit.resolve.metric import Metric
 from imbbench.fit.resolve.step import (
     Setting,
@@ -113,6 +115,34 @@ class Method:
         settings = self.strategy.settings if self.strategy else ()
         own = [name for each in settings for _, name in column_terms(each.params).values()]
         return list(dict.fromkeys([*own, *self.metric.cost_columns]))
+
+    @property
+    def first_step(self) -> Step:
+        """The step that is given the encoded rows."""
+        return (*self.stages, self.classifier)[0]
+
+    @property
+    def takes_table(self) -> bool:
+        """Whether the first step always gets the table, with its gaps."""
+        use = self.first_step.table
+        return use is not None and use.how != "position"
+
+    def encoding_for(self, features: Features) -> Encoding:
+        """Return the form in which the first step takes these features."""
+        use = self.first_step.table
+        has_levels = any(kind.levels is not None for kind in features.kinds.values())
+        if use is None or (use.how == "position" and not has_levels):
+            # A user's own step is given unscaled numbers exactly as they are.
+            built_in = all(step.entry.plugin == "imbbench-plugins" for step in self.steps())
+            return Encoding(
+                indicators=self.training.missing_indicators,
+                drops_offsets=built_in and self.training.scale == "none",
+            )
+        names = features.inputs
+        as_text = tuple(one if isinstance(one, str) else names[one] for one in use.as_text)
+        return Encoding(
+            table=True, keeps_unseen=use.keeps_unseen, as_text=as_text, plain_names=use.plain_names
+        )
 
     def steps(self) -> Iterator[Step]:
         """Yield every step, wrapped classifiers too."""

@@ -10,11 +10,11 @@ from imbbench.data.costs import cost_columns
 from imbbench.data.dataset import Dataset
 from imbbench.data.features import Features
 from imbbench.data.labels import means_yes
-from imbbench.errors import InputError
+from imbbench.errors import InputError, suggest
+from imbbench.fit.adapt.tables import TableUse
 from imbbench.fit.resolve.method import Method
 from imbbench.fit.resolve.metric import Metric
 from imbbench.fit.resolve.step import listing_classes
-from imbbench.fit.resolve.table import check_table
 from imbbench.registry.discovery import Entry
 from imbbench.spec.grammar import column_terms, with_columns
 from imbbench.text import shell_word
@@ -114,7 +114,7 @@ def check_fit(method: Method, dataset: Dataset, features: Features, share: float
     with listing_classes(dataset.name, dataset.classes):
         method.check_classes(len(dataset.classes))
     check_goal(dataset, [method], [])
-    check_table(method, features, dataset.name)
+    _check_table(method, features, dataset.name)
     rows, columns = int(len(dataset.y) * share), features.encoded_width
     _check_memory("Encoding", _COPIES * 8.0 * rows * columns, dataset, "Drop some columns")
     for step in method.steps():
@@ -146,3 +146,38 @@ def _check_memory(what: str, needed: float, dataset: Dataset, remedy: str) -> No
             f"{what} would need about {needed / _GIGABYTE:,.0f} GB of memory for '{dataset.name}', "
             f"and this machine has {total / _GIGABYTE:,.0f} GB. {remedy}, or use fewer rows."
         )
+
+
+def _check_table(method: Method, features: Features, dataset: str) -> None:
+    """Refuse a step that needs the table and cannot have it, or names a column that it lacks."""
+    first = method.first_step
+    for step in method.steps():
+        if step.table is None or step.table.how != "needs":
+            continue
+        if step.entry.kind == "resampler":
+            raise InputError(
+                f"'{step.name}' names columns, and a resampler gets an array. Put it inside an "
+                "imblearn Pipeline, or leave categorical_features unset."
+            )
+        if step is not first:
+            raise InputError(
+                f"In '{method.label}', '{step.name}' needs the table with its column names, and "
+                f"'{first.name}' would hand it an array. Put both inside one imblearn Pipeline, "
+                f"or use '{step.name}' with no resampler, transformer or ensemble around it."
+            )
+        _check_columns(step.name, step.table, features.inputs, dataset)
+
+
+def _check_columns(step: str, use: TableUse, names: list[str], dataset: str) -> None:
+    for name in use.names:
+        if name not in names:
+            raise InputError(
+                f"'{step}' asks for the column '{name}', which is not among the features of "
+                f"'{dataset}'. {suggest(name, names)}"
+            )
+    for position in use.as_text:
+        if not isinstance(position, str) and position not in range(len(names)):
+            raise InputError(
+                f"'{step}' asks for column {position}, and the features of '{dataset}' are 0 to "
+                f"{len(names) - 1}. Give its columns by name."
+            )
