@@ -100,7 +100,12 @@ def percent(share: float) -> str:
 def interval(ends: Sequence[float], alpha: float = 0.05) -> str:
     """Return `` (95% interval 0.100 to 0.200)`` to follow a score, or nothing if it has none."""
     low, high = ends
-    return "" if isnan(low) else f" ({percent(1 - alpha)} interval {number(low)} to {number(high)})"
+    if isnan(low):
+        return ""
+    # Beside a larger end, a small one gets the same decimals, unless it would then read as 0.
+    is_large = max(abs(low), abs(high)) >= 0.01
+    shown = (f"{end:.3f}" if is_large and 0.001 <= abs(end) < 0.01 else number(end) for end in ends)
+    return f" ({percent(1 - alpha)} interval {' to '.join(shown)})"
 
 
 def printable(text: object) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 import imbbench
 from imbbench import InputError
-from imbbench.text import command_line, shell_word
+from imbbench.text import command_line, interval, shell_word
 
 
 @pytest.mark.parametrize(
@@ -57,3 +57,15 @@ def test_a_word_is_quoted_for_the_systems_shell(monkeypatch, word, on_windows):
         system.setattr(sys, "platform", "win32")
         windows = shell_word(word)
     assert (shlex.split(posix), windows) == (["imbbench", word], on_windows)
+
+
+@pytest.mark.parametrize(
+    ("ends", "words"),
+    [
+        ((0.00384, 0.029), "0.004 to 0.029"),
+        ((0.0002, 0.029), "0.0002 to 0.029"),
+        ((-0.00384, 0.0051), "-0.00384 to 0.0051"),
+    ],
+)
+def test_the_ends_of_an_interval_are_written_alike_unless_one_would_read_as_zero(ends, words):
+    assert interval(ends) == f" (95% interval {words})"

@@ -296,6 +296,7 @@ def _strongest_rival(ranking: Ranking, method: str, named: bool) -> Iterator[Fin
             rival=pair["b"],
             lead=lead,
             ends=ends,
+            is_cost=practice.is_cost(ranking),
             alpha=ranking.options.alpha,
             across=ranking.sample.test == "wilcoxon",
         )
