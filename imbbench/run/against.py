@@ -72,7 +72,8 @@ def plan_against(plan: Plan, registry: Registry) -> Plan:
         notices.append(Finding("stored-not-trained", flags=flags, methods=trained))
     if shown and (entry := registry.find(source, "stored result")) and entry.about.help:
         notices.append(Finding("stored-about", source=source, about=entry.about.help))
-    notices = [*_budgets([one.spec for one in plan.job.methods], stored), *notices, *plan.notices]
+    new = [one.spec for one in plan.job.methods if one.label not in twins]
+    notices = [*_budgets(new, stored), *notices, *plan.notices]
     plan = replace(plan, stored=stored, twins=record.select(twins), notices=notices)
     return challenge_newcomers(plan, registry)
 

@@ -207,6 +207,12 @@ def test_a_search_may_meet_stored_results_and_each_budget_is_shown(run):
     assert f"2 by {TUNED}; one by the other 3." in notice(result, "stored-budgets").text
 
 
+def test_a_stored_method_that_is_computed_again_has_no_budget_of_its_own(run):
+    codes = [note.code for note in run([TUNED], data="zoo-3").findings()]
+    assert "stored-agrees" in codes
+    assert "own-budgets" not in codes
+
+
 def test_a_stored_label_with_another_meaning_is_kept_apart(run):
     result = run({"naive-bayes": GaussianNB(priors=[0.5, 0.5])}, data="haberman")
     scores = result.scores().set_index("method")["gmean"]
