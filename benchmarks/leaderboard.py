@@ -5,17 +5,12 @@ import textwrap
 from pathlib import Path
 
 import imbbench
-from imbbench.store.shipped import parts_in
 from imbbench.text import listed
-from imbbench_datasets.hooks import field_folder, suites
+from imbbench_datasets.hooks import suites
 
 METRICS = {"gmean": "G-mean", "mcc": "MCC", "average-precision": "AP", "brier": "Brier"}
 PAPERS = ("cs-mcqp", "cs-elm", "f3+cs-elm")
 ALPHA = 0.05
-
-
-def stored(suite):
-    return [name for name in suites()[suite][0] if name in parts_in(field_folder())]
 
 
 def paragraph(text):
@@ -63,6 +58,12 @@ def standings(runs):
             for method, seconds in board["seconds"].items()
         ]
     )
+    zeros = runs["gmean"].scores().query("gmean == 0")["method"].value_counts()
+    counted = [f"`{method}` {n}" for method, n in zeros.items() if n]
+    yield paragraph(
+        "A method that does little or nothing about the imbalance may find no positive row at all. "
+        f"That happens on this many sets: {listed(counted, None)}."
+    )
 
 
 def duel(result, first, second):
@@ -103,7 +104,7 @@ def resampling(runs):
         f"At the default threshold, {summary([pair for pair in tests if pair not in tuned])}. "
         f"With the threshold tuned on both sides, {summary(tuned)}. The tests are Wilcoxon's, with "
         f"Bonferroni's correction for {len(tests)}. The table has each mean, less that of the same "
-        "learner with no resampler."
+        "learner with no resampler. For Brier, lower is better."
     )
     if tuned:
         yield table(
@@ -144,13 +145,8 @@ def other_suite(title, names):
 
 
 def page():
-    names, runs = stored("core"), {}
-    for metric in METRICS:
-        try:
-            runs[metric] = imbbench.compare(names, metrics=metric, against="field")
-        except imbbench.InputError:
-            if metric != "brier":  # parts of format 1 have no probabilities
-                raise
+    names = suites()["core"][0]
+    runs = {metric: imbbench.compare(names, metrics=metric, against="field") for metric in METRICS}
     yield "# The standings of the field"
     yield paragraph(
         "`benchmarks/leaderboard.py` generates this page from the stored "
@@ -158,13 +154,13 @@ def page():
         f"on {len(names)} independent sets of `core`: one run of ten folds, with each method tuned "
         "for the metric that ranks it. [`auto`](equations.md#auto) and `balanced-gb` were designed "
         "on some of these sets, which favours them."
-        + ("" if "brier" in runs else " Brier is absent, as some sets lack stored probabilities.")
     )
     yield from standings(runs)
     yield from resampling(runs)
     yield from papers(runs["gmean"])
-    yield from other_suite("`multiclass`", stored("multiclass"))
-    yield from other_suite("`genes` with two classes", [n for n in stored("genes") if n != "srbct"])
+    yield from other_suite("`multiclass`", suites()["multiclass"][0])
+    genes = [name for name in suites()["genes"][0] if name != "srbct"]
+    yield from other_suite("`genes` with two classes", genes)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ it ends. A part keeps the methods that it has, unless they are named with -m or 
 data, the folds or the prediction version have changed. So name a method whose code you changed.
 
 Finished folds wait in the work folder, and a run that was stopped goes on from there. Delete that
-folder afterwards. The whole field takes about 4 CPU hours, and needs XGBoost and CatBoost.
+folder afterwards. The whole field takes about 5 CPU hours, and needs XGBoost and CatBoost.
 """
 
 import argparse

@@ -110,11 +110,8 @@ def field_folder() -> Path:
 
 
 def methods_on(dataset: "imbbench.Dataset") -> list[str]:
-    """Return the methods of a dataset's part. The costliest are left off some datasets."""
-    holders = {suite for suite in FIELD_SUITES if dataset.name in suites()[suite][0]}
-    left_off = _labels("field-costly") if holders == {"keel"} else []
-    if "genes" in holders:
-        left_off = _labels("field-costly-on-genes")
+    """Return the methods of a dataset's part. The costliest are left off the gene sets."""
+    left_off = _labels("field-costly-on-genes") if dataset.name in suites()["genes"][0] else []
     whole = _labels("field" if len(dataset.classes) == 2 else "field-multiclass")
     return [label for label in whole if label not in left_off]
 

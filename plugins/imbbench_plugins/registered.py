@@ -501,12 +501,7 @@ _ON_SEVERAL_CLASSES = (
     f"{_FIELD['class weights']} threshold+logistic threshold+random-forest threshold+small-mlp "
     f"{_FIELD['tuned']} balanced-forest balanced-gb auto"
 )
-# To keep a rebuild to some hours, these are left off the KEEL sets that are in no other suite,
-_COSTLY = (
-    "tuned-xgboost tuned-catboost tuned-rbf-svm threshold+random-forest threshold+small-mlp "
-    "smote+tuned-lightgbm"
-)
-# and these, which are slow on thousands of columns, off the gene sets.
+# These are slow on thousands of columns, so they are not stored on the gene sets.
 _COSTLY_ON_GENES = (
     "tuned-catboost threshold+small-mlp adasyn+lightgbm borderline-smote+lightgbm rus+lightgbm "
     "balanced+lightgbm easy-ensemble rusboost self-paced-ensemble balanced-gb"
@@ -551,9 +546,6 @@ METHOD_SETS = {
     ),
     "field-multiclass": describe(
         _ON_SEVERAL_CLASSES.split(), help="The field for several classes."
-    ),
-    "field-costly": describe(
-        _COSTLY.split(), help="Those of the field that are stored on only some of KEEL's sets."
     ),
     "field-costly-on-genes": describe(
         _COSTLY_ON_GENES.split(), help="Those of the field that are not stored on the gene sets."

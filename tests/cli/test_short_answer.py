@@ -46,7 +46,7 @@ def test_a_newcomer_against_the_field_takes_30_lines_and_250_words(run_main):
     assert len((done.stderr + done.stdout).split()) <= 250
     assert max(map(len, done.stdout.splitlines())) <= 100
     assert re.search(r"^> +\d+  naive-bayes:var", done.stdout, re.MULTILINE)
-    assert "The report has all 45." in done.stdout
+    assert "The report has all 43." in done.stdout
     assert "By average precision" in done.stdout
 
 

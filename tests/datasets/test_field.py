@@ -26,17 +26,9 @@ SAMPLED = ("abalone9-18", "new-thyroid")
 TRIES = 5
 
 
-@pytest.fixture(autouse=True)
-def awaiting_the_rebuild(request):
-    """Set aside a part that is missing or of format 1. Delete this once there is none."""
-    name = request.getfixturevalue("name") if "name" in request.fixturenames else None
-    if name and (name not in PARTS or b'"format_version": 1,' in facts_of(name, 40)):
-        pytest.xfail("its part awaits the rebuild")
-
-
-def facts_of(name, size=-1):
+def facts_of(name):
     with gzip.open(PARTS[name]) as file:
-        return file.readline(size)
+        return file.readline()
 
 
 @cache
@@ -96,6 +88,21 @@ def test_a_part_has_its_methods_on_todays_data_and_names_no_path(name, request, 
         assert all(fold.cuts or fold.candidates for fold in folds if fold.tuned), label
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "metric", ["gmean", "f1", "mcc", "cost:fn=7:fp=1", "average-precision", "brier"]
+)
+def test_a_copy_of_a_stored_method_ties_with_it(metric):
+    # A default that is typed out makes it another method, which is computed beside the stored one.
+    copies = {"threshold+logistic": "threshold+logistic:C=1.0", "cs-elm": "cs-elm:n_hidden=10"}
+    data = ["haberman", "abalone9-18"]
+    run = imbbench.compare(data, list(copies.values()), metric, against="field", jobs=0)
+    scores = run.scores().pivot(index="dataset", columns="method", values=run.metric)
+    for stored, copy in copies.items():
+        assert run.origins[stored] == "stored"
+        assert scores[copy].tolist() == pytest.approx(scores[stored].tolist(), abs=1e-6)
+
+
 def test_a_changed_method_or_spec_or_other_data_is_found(tmp_path, monkeypatch):
     dataset, methods = imbbench.load_dataset("haberman"), ["naive-bayes", "logistic"]
     update_part(tmp_path, dataset, methods, tmp_path, jobs=0)
@@ -119,5 +126,5 @@ def test_a_run_against_it_says_which_methods_the_data_favours():
 
 
 def test_the_field_has_only_the_suites_and_leaves_room_in_the_wheel():
-    assert set(PARTS) <= set(NAMES)
+    assert sorted(PARTS) == NAMES
     assert sum(path.stat().st_size for path in PARTS.values()) <= 32e6

@@ -90,13 +90,9 @@ def test_the_field_is_named_without_its_extras_and_a_run_says_how_to_get_them(
             quick(blobs(), [method])
 
 
-def test_what_is_left_off_some_sets_is_in_the_field():
-    members = {
-        name: registered.METHOD_SETS[name].thing
-        for name in registered.METHOD_SETS
-        if "field" in name
-    }
-    assert {*members["field-costly"], *members["field-costly-on-genes"]} < {*members["field"]}
+def test_what_is_left_off_the_gene_sets_is_in_the_field():
+    sets = registered.METHOD_SETS
+    assert {*sets["field-costly-on-genes"].thing} < {*sets["field"].thing}
 
 
 @pytest.mark.parametrize("method", registered.METHOD_SETS["field-multiclass"].thing)
