@@ -135,12 +135,13 @@ def _pack_predictions(predictions: Sequence[Prediction | None], bits: int) -> di
             labels.append(said.y_pred)
             continue
         by_class = np.atleast_2d(said.y_score.T).astype(np.int64)
-        order = by_class.argsort(kind="stable")
+        order = _order(by_class)
         ranks.append(by_class)
         labels.append(said.y_pred[order[0]])
         if said.y_proba is not None:
             cells = np.take_along_axis(cells_of(said.y_proba, bits), order, axis=1)
-            steps.append(np.diff(cells, prepend=0))
+            cells[:, 1:] -= cells[:, :-1]
+            steps.append(cells)
     arrays = {"labels": _join(labels), "ranks": _join(ranks), "steps": _join(steps)}
     return {"outputs": outputs, "bits": bits, **arrays}
 
@@ -153,7 +154,7 @@ def _unpack_predictions(packed: Mapping[str, Any], n_classes: int) -> list[Predi
             predictions.append(Prediction(narrow(next(labels), n_classes)) if outputs else None)
             continue
         by_class, y_proba = next(ranks), None
-        order = by_class.argsort(kind="stable")
+        order = _order(by_class)
         y_pred = np.empty_like(order[0])
         y_pred[order[0]] = next(labels)
         if outputs == 3:
@@ -163,6 +164,11 @@ def _unpack_predictions(packed: Mapping[str, Any], n_classes: int) -> list[Predi
         y_score = (by_class[0] if n_classes == 2 else by_class.T).astype(np.float64)
         predictions.append(Prediction(narrow(y_pred, n_classes), y_score, y_proba))
     return predictions
+
+
+def _order(ranks: Labels) -> Labels:
+    """Sort rows by rank. NumPy sorts integers of one or two bytes many times sooner."""
+    return ranks.astype(np.min_scalar_type(ranks.max())).argsort(kind="stable")
 
 
 def _pack_cuts(folds: Sequence[Cuts | None]) -> dict[str, Any]:
@@ -249,11 +255,12 @@ def _join(arrays: Sequence[Labels]) -> dict[str, Any]:
 
 
 def _split(joined: Mapping[str, Any]) -> Iterator[Labels]:
-    values = np.zeros(joined["bytes"].shape[1], np.int64)
-    for plane in joined["bytes"][::-1]:
-        values = values << 8 | plane
+    values = joined["bytes"][-1].astype(np.int64)
+    for plane in joined["bytes"][-2::-1]:
+        values <<= 8
+        values |= plane
     if joined["signed"]:
-        values = np.where(values & 1, -(values + 1) >> 1, values >> 1)
+        values = (values >> 1) ^ -(values & 1)
     for shape in joined["shapes"]:
         size = prod(shape)
         yield values[:size].reshape(shape)
