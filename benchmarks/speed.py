@@ -32,6 +32,7 @@ DATASETS = ["pima", "haberman", "glass2", "ecoli3", "vehicle0", "yeast4"]
 SAMPLERS = ["", "smote+", "oss+", "smote-enn+", "smote-tomek+"]
 CLASSIFIERS = ["tree", "naive-bayes", "logistic", "knn"]
 METRICS = ["gmean", "balanced-accuracy", "f1", "mcc", "roc-auc", "average-precision"]
+FIELD_SAMPLE = "ctg_pathologic", ["auto", "tuned-lightgbm", "threshold+random-forest", "cs-svm"]
 PLUGIN = """
 from sklearn.linear_model import LogisticRegression
 
@@ -207,12 +208,23 @@ class Bench:
         self.job("cnn")
 
     def field(self):
+        """Set a plugin against the field's stored CPU times, corrected to this machine's pace."""
         core, parts = Registry().get("core", "dataset").thing, parts_in(field_folder())
-        results = (read_part(parts[name]).trials[0] for name in core)
-        stored = sum(f.seconds for one in results for folds in one.folds.values() for f in folds)
+        stored = {
+            (name, method): sum(fold.seconds for fold in folds)
+            for name in core
+            for method, folds in read_part(parts[name]).trials[0].folds.items()
+        }
         (plugin := self.scratch / "mine.py").write_text(PLUGIN)
-        ours = NOW.compare(["core"], [f"{plugin}:Mine"], "--against", "field")
-        computing = Time(stored / JOBS, stored)
+        taken, paces = [], []
+        for _ in range(self.rounds):
+            taken.append(NOW.compare(["core"], [f"{plugin}:Mine"], "--against", "field"))
+            again = imbbench.compare(*FIELD_SAMPLE, jobs=JOBS).timings()
+            then = sum(stored[row.dataset, row.method] for row in again.itertuples())
+            paces.append(again["seconds"].sum() / then)
+        print("A sample of the field takes", np.round(paces, 2), "times its stored seconds.")
+        ours, seconds = Time(*np.median(taken, axis=0)), np.median(paces) * sum(stored.values())
+        computing = Time(seconds / JOBS, seconds)
         show("A plugin on core, --against field", "computing it", computing, ours, 300)
         show("", "half a minute", Time(30, 30 * JOBS), ours, 1)
 
