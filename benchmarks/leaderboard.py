@@ -61,8 +61,8 @@ def standings(runs):
     zeros = runs["gmean"].scores().query("gmean == 0")["method"].value_counts()
     counted = [f"`{method}` {n}" for method, n in zeros.items() if n]
     yield paragraph(
-        "A method that does little or nothing about the imbalance may find no positive row at all. "
-        f"That happens on this many sets: {listed(counted, None)}."
+        "G-mean is 0 where a method finds no row of one class. That happens mostly to methods that "
+        f"ignore the imbalance, and on this many sets: {listed(counted, None)}."
     )
 
 
