@@ -51,7 +51,7 @@ class Retuner:
             elif (folds := self._folds(record, label)) is None:
                 left_out[label] = record.first_metric(label)
             else:
-                kept[label] = list(map(settled, folds))
+                kept[label] = settled(folds)
                 if folds is not trial.folds[label]:
                     chooser = self._label_metric if any(f.cuts for f in folds) else metric
                     specs[label] = replace(specs[label], tuned_for=chooser.label)

@@ -23,6 +23,12 @@ _FACTS = [one.name for one in fields(Fold) if one.name not in ("prediction", "cu
 _OUTPUTS = ("y_pred", "y_score", "y_proba")
 
 
+class _Settled(list[Fold]):
+    """A method's folds without their alternatives, which need not be packed a second time."""
+
+    packed: Mapping[str, Any]
+
+
 def reduced(fold: Fold, y: Labels) -> Fold:
     """Return a fold as packing keeps it. ``y`` has the classes of its test rows."""
     said, cuts, grid = fold.prediction, fold.cuts, fold.candidates
@@ -46,8 +52,12 @@ def reduced(fold: Fold, y: Labels) -> Fold:
     )
 
 
-def settled(fold: Fold) -> Fold:
-    """Return a reduced fold without what only another metric needs, which a run does not keep."""
+def settled(folds: Sequence[Fold]) -> Sequence[Fold]:
+    """Return reduced folds without what only another metric needs, which a run does not keep."""
+    return folds if isinstance(folds, _Settled) else list(map(_settled, folds))
+
+
+def _settled(fold: Fold) -> Fold:
     if not (fold.cuts or fold.candidates):
         return fold
     said = fold.prediction
@@ -87,6 +97,9 @@ def pack(methods: Mapping[str, Sequence[Fold]]) -> dict[str, Any]:
     """Return the reduced folds of some methods as plain values and arrays."""
     packed = {}
     for label, folds in methods.items():
+        if isinstance(folds, _Settled):
+            packed[label] = folds.packed
+            continue
         facts = {name: [getattr(fold, name) for fold in folds] for name in _FACTS}
         facts["notices"] = [[Finding.of(n).to_data() for n in fold.notices] for fold in folds]
         cuts, grids = [fold.cuts for fold in folds], [fold.candidates for fold in folds]
@@ -99,10 +112,15 @@ def pack(methods: Mapping[str, Sequence[Fold]]) -> dict[str, Any]:
     return {"methods": packed}
 
 
-def unpack(dataset: DatasetRecord, packed: Mapping[str, Any]) -> dict[str, list[Fold]]:
-    """Return the folds that :func:`pack` was given."""
-    methods, n_classes = {}, len(dataset.classes)
+def unpack(
+    dataset: DatasetRecord, packed: Mapping[str, Any], *, alternatives: bool = True
+) -> dict[str, list[Fold]]:
+    """Return the folds that :func:`pack` was given. Unwanted ``alternatives`` may be left out."""
+    methods, n_classes = dict[str, list[Fold]](), len(dataset.classes)
     for label, own in packed["methods"].items():
+        # Finer probabilities need their cuts, by which `settled` knows to make them coarser.
+        keeps = alternatives or own["predictions"]["bits"] != BITS
+        own = own if keeps else {**own, "cuts": None, "candidates": None}
         predictions = _unpack_predictions(own["predictions"], n_classes)
         none = [None] * len(predictions)
         cuts = _unpack_cuts(own["cuts"]) if own["cuts"] else none
@@ -113,6 +131,9 @@ def unpack(dataset: DatasetRecord, packed: Mapping[str, Any]) -> dict[str, list[
                 predictions, cuts, grids, facts_by_fold(own["folds"]), strict=True
             )
         ]
+        if not (own["cuts"] or own["candidates"]):
+            methods[label] = folds = _Settled(methods[label])
+            folds.packed = own
     return methods
 
 

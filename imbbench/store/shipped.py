@@ -43,8 +43,11 @@ def write_part(folder: Path, record: Record) -> Path:
     return write_file(folder / f"{dataset.name}{SUFFIX}", content)
 
 
-def read_part(path: Path) -> Record:
-    """Return the comparison that a part holds."""
+def read_part(path: Path, metric: str = "") -> Record:
+    """Return the comparison that a part holds.
+
+    If that was tuned for ``metric``, what other metrics would choose from may be left out.
+    """
     try:
         values = decompress(path.read_bytes())
         if (version := values["format_version"]) <= FORMAT_VERSION:
@@ -52,7 +55,9 @@ def read_part(path: Path) -> Record:
             if version == 1:
                 trial = DatasetResults(dataset, migrations.unpack_ranks(dataset, values["ranks"]))
             else:
-                trial = DatasetResults(dataset, packing.unpack(dataset, values["folds"]))
+                is_other = metric != values["record"]["metrics"][0]
+                folds = packing.unpack(dataset, values["folds"], alternatives=is_other)
+                trial = DatasetResults(dataset, folds)
             return replace(decode(Record, values["record"]), predictions=Predictions([trial]))
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError) as error:
         raise InputError(

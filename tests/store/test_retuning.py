@@ -12,6 +12,9 @@ from imbbench.run.job import Evaluator, Task
 from imbbench.run.plan import resolve_methods, resolve_metrics
 from imbbench.run.shipping import plan_part, update_part
 from imbbench.stats.stored_ranks import ranks_of, rounded
+from imbbench.store.database import to_bytes
+from imbbench.store.packing import pack, settled
+from imbbench.store.shipped import read_part
 
 PLUGIN = """
 def f2(y_true, y_pred):
@@ -76,13 +79,21 @@ def assert_same(stored, fresh, y, case):
         assert getattr(stored, fact) == pytest.approx(getattr(fresh, fact)), case
 
 
-@pytest.mark.parametrize("metric", ["f1", "brier"])
+@pytest.mark.parametrize("metric", ["gmean", "f1", "brier"])
 def test_a_copy_ties_with_its_stored_method_and_the_run_opens_again(parts, quick, tmp_path, metric):
     copy = {"copy": "threshold+logistic:C=1.0"}
     run = quick("haberman", copy, [metric, "log-loss"], against=parts, folds=2, out=tmp_path)
     scores = run.scores().set_index("method")[[metric, "log-loss"]]
     assert scores.loc["copy"].tolist() == scores.loc["threshold+logistic"].tolist()
     assert imbbench.open_results(tmp_path).predictions().equals(run.predictions())
+
+
+def test_skipping_the_alternatives_changes_nothing_that_a_run_stores(parts):
+    def stored(metric):
+        (trial,) = read_part(parts / "haberman.part.gz", metric).trials
+        return to_bytes(pack({label: settled(folds) for label, folds in trial.folds.items()}))
+
+    assert stored("gmean") == stored("f1")
 
 
 def test_with_no_method_left_the_run_is_refused(parts, quick):
