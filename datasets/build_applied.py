@@ -37,6 +37,9 @@ def main() -> None:
     sizes = {}
     for name, facts in tomllib.loads((OUT / "credits.toml").read_text("utf-8")).items():
         whole = pd.read_parquet(folder / f"{name}.parquet")
+        # A wide table of small integers then loads several times sooner.
+        for column in whole.select_dtypes("int64"):
+            whole[column] = pd.to_numeric(whole[column], downcast="integer")
         features = whole.drop(columns="target")
         if "costs" in facts:
             costs = pd.read_parquet(folder / f"{name}.costs.parquet")[facts["costs"]]

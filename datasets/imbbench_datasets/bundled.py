@@ -179,11 +179,12 @@ def applied_citation(name: str) -> str:
 
 
 def load_applied(name: str) -> "imbbench.Dataset":
-    import pandas as pd
+    from pyarrow.parquet import ParquetFile
 
     facts = applied_index()[name]
     with (_DATA / "applied" / f"{name}.parquet").open("rb") as file:
-        frame = pd.read_parquet(file)
+        # On tables this small, threads cost more than they save.
+        frame = ParquetFile(file).read(use_threads=False).to_pandas(use_threads=False)
     return imbbench.Dataset.from_frame(
         frame,
         "target",

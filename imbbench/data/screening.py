@@ -30,7 +30,7 @@ _FEWEST_FILLED, _LEAST_SHARE, _SLIPS, _RULED_OUT = 10, 0.15, 0.02, 1e-6
 
 
 def sample_rows(y: NDArray[np.integer], most: int = _ROWS_A_CLASS) -> NDArray[np.intp]:
-    """Return enough rows of each class to measure its recall."""
+    """Return enough rows of each class to measure its recall, class by class."""
     random, by_class = np.random.default_rng(0), pd.Series(y).groupby(y).indices.values()
     return np.concatenate([random.choice(rows, min(len(rows), most), False) for rows in by_class])
 
@@ -46,7 +46,8 @@ def _accuracy_alone(
 ) -> NDArray[np.float64]:
     """Return the balanced accuracy of a threshold on each column, or of a look-up of its value.
 
-    Each row of ``block`` is a column. All get 0 if the classes are too small to rule out chance.
+    Each row of ``block`` is a column, whose cells go class by class. All get 0 if the classes are
+    too small to rule out chance.
     """
     counts = np.bincount(y)
     # About the chance that one of the columns puts the rows outside the largest class at one end.
@@ -54,7 +55,9 @@ def _accuracy_alone(
     share = (others + 2 * (1 - _ALMOST_PERFECT) * counts.max()) / len(y)
     if 2 * n_columns * share**others > _CHANCE:
         return np.zeros(len(block))
-    order = np.argsort(block, axis=1)
+    # Merging sorted classes is many times quicker than one argsort, where values repeat.
+    block = np.hstack([np.sort(part) for part in np.hsplit(block, counts.cumsum()[:-1])])
+    order = np.argsort(block, kind="stable")
     ordered, classes = np.take_along_axis(block, order, axis=1), y[order]
     steps = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])
     best = _by_look_up(ordered, steps, classes, counts)
@@ -153,11 +156,12 @@ def screen(X: pd.DataFrame, written: Conventions, y: NDArray[np.int64]) -> list[
     for where, block, is_nominal in column_blocks(X, nouns):
         low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
         empty[where], constant[where] = np.isnan(low), low == high
-        accuracy[where] = _accuracy_alone(block[:, sample], y[sample], len(names), is_nominal)
+        sampled = block.take(sample, axis=1), y[sample], len(names)
+        accuracy[where] = _accuracy_alone(*sampled, is_nominal)
         if is_nominal:
             many[where] = high >= MOST_LEVELS
         else:
-            gappy[where] = _telling_gaps(block[:, sample], y[sample], len(names))
+            gappy[where] = _telling_gaps(*sampled)
     is_lone = np.count_nonzero(accuracy >= _FAR_BEHIND) == 1 and len(names) > 2
     leaking = accuracy >= (_STANDING_OUT if is_lone else _ALMOST_PERFECT)
     notices = [
