@@ -250,7 +250,7 @@ class Scorer:
 
     def pools(self, metric: Metric) -> bool:
         """Return whether a repeat's score comes from all its predictions at once."""
-        if self.dataset.n_folds == 1 or self.has_thin_fold:
+        if len(self.rows[0]) == 1 or self.has_thin_fold:
             return True
         return not (self.by_folds or metric.needs == "y_score")
 
@@ -331,9 +331,9 @@ class Scorer:
 
         A pooled score varies over repeats if there are several. A single split has no spread.
         """
-        found, data = self._by_repeat(method, metric), self.dataset
-        over = "repeats" if self.pools(metric) and data.n_repeats > 1 else "folds"
-        if data.n_repeats == data.n_folds == 1:
+        found = self._by_repeat(method, metric)
+        over = "repeats" if self.pools(metric) and len(self.rows) > 1 else "folds"
+        if len(self.rows) == len(self.rows[0]) == 1:
             return np.nan, ""
         if isinstance(found, str):
             return np.nan, over
@@ -374,10 +374,7 @@ class Scorer:
         """
         if isinstance(scores := self._by_repeat(method, metric), str):
             raise ScoreError(scores)
-        folds = self.rows[repeat]
-        outputs = [getattr(said, metric.needs) for said in self.predictions(method)[repeat]]
-        if self._rounds(metric):
-            outputs = list(map(rounded, outputs))
+        folds, outputs = self.rows[repeat], self._outputs(metric, self.predictions(method)[repeat])
         if self.pools(metric):
             firsts = accumulate((int(block.max()) + 1 for block in blocks), initial=0)
             numbered = [first + block for first, block in zip(firsts, blocks, strict=False)]
@@ -398,6 +395,10 @@ class Scorer:
             without.append(metric.of_rows(y, output[kept], costs, self.prevalence))
         values: Floats = score + (len(without) - 1) * (np.mean(without) - np.array(without))
         return values
+
+    def _outputs(self, metric: Metric, predictions: Sequence[Prediction]) -> list[Any]:
+        outputs = metric.outputs(predictions)
+        return list(map(rounded, outputs)) if self._rounds(metric) else outputs
 
     def _costs(self, metric: Metric, rows: Labels) -> dict[str, Floats]:
         columns = self.dataset.columns
@@ -444,9 +445,13 @@ class Scorer:
     @_remembered
     def _by_fold(self, method: str, metric: Metric) -> list[list[float]]:
         """Return each fold's own score, by repeat. A mean and a spread share them."""
+        outputs = (self._outputs(metric, said) for said in self.predictions(method))
         return [
-            [self.apply(metric, [rows], [said]) for rows, said in zip(*repeat, strict=True)]
-            for repeat in zip(self.rows, self.predictions(method), strict=True)
+            [
+                metric.of_rows(y, output, self._costs(metric, rows), self.prevalence)
+                for rows, y, output in zip(*repeat, strict=True)
+            ]
+            for repeat in zip(self.rows, self.truths, outputs, strict=True)
         ]
 
 

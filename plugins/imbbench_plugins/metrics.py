@@ -1,11 +1,11 @@
 """Metrics. Those that count come from one confusion matrix, ``[true][predicted]``."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
-from math import inf, isfinite
+from math import inf, isfinite, prod
 from numbers import Real
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,18 +19,16 @@ _LEAST_PROBABILITY = 1e-15
 
 
 def _confusion(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> Floats:
-    size = max(int(y_true.max()), int(y_pred.max()), 1) + 1
+    size = int(np.maximum(y_true, y_pred).max(initial=1)) + 1
     cells = np.bincount(y_true * size + y_pred, sample_weight, minlength=size * size)
     return cells.reshape(size, size).astype(np.float64)
 
 
-def _recalls(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> Floats:
+def _recalls(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> list[float]:
     """Return the recall of each class that has rows."""
     matrix = _confusion(y_true, y_pred, sample_weight)
-    rows = matrix.sum(axis=1)
-    present = rows > 0
-    recalls: Floats = matrix.diagonal()[present] / rows[present]
-    return recalls
+    classes = zip(matrix.diagonal().tolist(), matrix.sum(axis=1).tolist(), strict=True)
+    return [found / rows for found, rows in classes if rows > 0]
 
 
 def _positive_or_macro(hits: Floats, totals: Floats) -> float:
@@ -41,12 +39,12 @@ def _positive_or_macro(hits: Floats, totals: Floats) -> float:
 def gmean(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> float:
     """Balances the shares of each class that are found: their geometric mean."""
     recalls = _recalls(y_true, y_pred, sample_weight)
-    return float(recalls.prod() ** (1 / len(recalls)))
+    return float(prod(recalls) ** (1 / len(recalls)))
 
 
 def balanced_accuracy(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> float:
     """Mean of the classes' recalls: Chao and Peng's "AUC" and Lu's ACA."""
-    return fmean(_recalls(y_true, y_pred, sample_weight).tolist())
+    return fmean(_recalls(y_true, y_pred, sample_weight))
 
 
 def wca(y_true: Labels, y_pred: Labels, w: Any = None, sample_weight: Weights = None) -> float:
@@ -66,12 +64,12 @@ def accuracy(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> f
 
 def tpr(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> float:
     """True positive rate: recall, or sensitivity."""
-    return float(_recalls(y_true, y_pred, sample_weight)[1])
+    return _recalls(y_true, y_pred, sample_weight)[1]
 
 
 def tnr(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> float:
     """True negative rate: specificity."""
-    return float(_recalls(y_true, y_pred, sample_weight)[0])
+    return _recalls(y_true, y_pred, sample_weight)[0]
 
 
 def fpr(y_true: Labels, y_pred: Labels, sample_weight: Weights = None) -> float:
@@ -155,44 +153,52 @@ def cost(
     return float((counts * costs[: len(counts), : len(counts)]).sum() / counts.sum())
 
 
+class _Side:
+    """The scores of some rows in rising order, and what those rows weigh."""
+
+    def __init__(self, scores: Floats, weights: Weights, rows: Any) -> None:
+        if weights is None:
+            self.scores, self.weights = np.sort(scores[rows]), None
+        else:
+            order = scores[rows].argsort()
+            self.scores, self.weights = scores[rows][order], weights[rows][order]
+
+    def above(self, cuts: Floats | float, side: Literal["left", "right"] = "left") -> Any:
+        """Return the weight at or above each cut, or with "right" that strictly above it."""
+        count = len(self.scores) - self.scores.searchsorted(cuts, side)
+        return count if self.weights is None else np.append(0, self.weights[::-1].cumsum())[count]
+
+    def mean(self, values: Floats) -> float:
+        if self.weights is None:
+            return float(values.sum() / len(values))
+        return float(values @ self.weights / self.weights.sum())
+
+
 def _each_against_rest(
-    area: Callable[[Floats, Floats], float], y_true: Labels, y_score: Floats, weights: Weights
-) -> float:
-    """Apply ``area`` to the hits and false alarms at each distinct score, from the top."""
-    classes = [1] if y_score.ndim == 1 else np.unique(y_true).tolist()
-    areas = []
-    for label in classes:
-        score = y_score if y_score.ndim == 1 else y_score[:, label]
-        order = (-score).argsort()
-        ranked, is_hit = score[order], y_true[order] == label
-        is_cut = np.ones(len(score) + 1, dtype=bool)
-        is_cut[1:-1] = ranked[1:] != ranked[:-1]
-        totals = np.zeros((2, len(is_cut)))
-        totals[0, 1:], totals[1, 1:] = is_hit, ~is_hit
-        if weights is not None:
-            totals[:, 1:] *= weights[order]
-        areas.append(area(*totals.cumsum(axis=1).compress(is_cut, axis=1)))
-    return fmean(areas)
+    y_true: Labels, y_score: Floats, weights: Weights
+) -> Iterator[tuple[_Side, _Side]]:
+    """Yield the positive class and the other rows or, with several classes, each and the rest."""
+    for label in [1] if y_score.ndim == 1 else np.unique(y_true).tolist():
+        score, is_own = y_score if y_score.ndim == 1 else y_score[:, label], y_true == label
+        yield _Side(score, weights, is_own), _Side(score, weights, ~is_own)
 
 
 def roc_auc(y_true: Labels, y_score: Floats, sample_weight: Weights = None) -> float:
     """Area under the ROC curve. With several classes, the mean of each against the rest."""
-
-    def area(hits: Floats, alarms: Floats) -> float:
-        return float(
-            (alarms[1:] - alarms[:-1]) @ (hits[1:] + hits[:-1]) / (2 * hits[-1] * alarms[-1])
-        )
-
-    return _each_against_rest(area, y_true, y_score, sample_weight)
+    areas = []
+    for own, rest in _each_against_rest(y_true, y_score, sample_weight):
+        beaten_by = (rest.above(own.scores) + rest.above(own.scores, "right")) / 2
+        areas.append(1 - own.mean(beaten_by) / rest.above(-inf))
+    return fmean(areas)
 
 
 def average_precision(y_true: Labels, y_score: Floats, sample_weight: Weights = None) -> float:
     """Area under the precision-recall steps. With several classes, the mean over them."""
-
-    def area(hits: Floats, alarms: Floats) -> float:
-        return float((hits[1:] - hits[:-1]) @ (hits[1:] / (hits + alarms)[1:]) / hits[-1])
-
-    return _each_against_rest(area, y_true, y_score, sample_weight)
+    areas = []
+    for own, rest in _each_against_rest(y_true, y_score, sample_weight):
+        hits = own.above(own.scores)
+        areas.append(own.mean(hits / (hits + rest.above(own.scores))))
+    return fmean(areas)
 
 
 def brier(y_true: Labels, y_proba: Floats, sample_weight: Weights = None) -> float:

@@ -80,6 +80,20 @@ def test_ranking_and_probability_metrics_agree_with_scikit_learn(metric, n_class
         assert metric(text).score([y], [prediction]) == pytest.approx(expected, abs=1e-12), text
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rankings_with_ties_and_weights_agree_with_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    y = (random.random(200) < 0.2).astype(int)
+    scores = random.normal(y).round()
+    for weights in None, random.uniform(0.1, 5, 200):
+        for name, reference in (
+            ("roc-auc", sk.roc_auc_score),
+            ("pr-auc", sk.average_precision_score),
+        ):
+            found = METRICS[name].thing(y, scores, weights)
+            assert found == pytest.approx(reference(y, scores, sample_weight=weights), abs=1e-12)
+
+
 def test_counts_are_pooled_and_rankings_averaged(metric):
     truths, predictions = zip(case(2, 0), case(2, 4), strict=True)
     pooled = np.concatenate(truths), np.concatenate([p.y_pred for p in predictions])

@@ -99,10 +99,7 @@ class Metric:
         ``costs`` has each fold's cost columns. With a ``prevalence``, the two classes are weighted
         to that positive share.
         """
-        outputs = [getattr(prediction, self.needs) for prediction in predictions]
-        if any(output is None for output in outputs):
-            raise ScoreError(f"it gives no {self.needs_in_words}, which '{self.label}' needs")
-        costs = costs or [{}] * len(truths)
+        outputs, costs = self.outputs(predictions), costs or [{}] * len(truths)
         if len(truths) == 1:
             return self.of_rows(truths[0], outputs[0], costs[0], prevalence)
         if self.needs == "y_score" and _each_has_every_class(truths):
@@ -112,8 +109,15 @@ class Metric:
         columns = {name: np.concatenate([fold[name] for fold in costs]) for name in names}
         return self.of_rows(np.concatenate(truths), np.concatenate(outputs), columns, prevalence)
 
+    def outputs(self, predictions: Sequence[Prediction]) -> list[Any]:
+        """Return the part of each prediction that it ``needs``."""
+        outputs = [getattr(prediction, self.needs) for prediction in predictions]
+        if any(output is None for output in outputs):
+            raise ScoreError(f"it gives no {self.needs_in_words}, which '{self.label}' needs")
+        return outputs
+
     def of_rows(self, y_true: Labels, output: Any, costs: Costs, prevalence: float | None) -> float:
-        """Score one set of rows. ``output`` is the part of their prediction that it ``needs``."""
+        """Score one set of rows. ``output`` is as :meth:`outputs` gives it."""
         if self.needs == "y_proba" and output.shape[1] == 2:
             output = output[:, 1]
         weights = {}
@@ -174,9 +178,11 @@ class Metric:
 
     def _with(self, costs: Costs) -> Mapping[str, Any]:
         """Return the parameters, with an array for each that names a column."""
+        if not self.cost_columns:
+            return self.params
         if lacking := [name for name in self.cost_columns if name not in costs]:
             raise ScoreError(f"the metric '{self.label}' needs the column '{lacking[0]}'")
-        return with_columns(self.params, costs) if self.cost_columns else self.params
+        return with_columns(self.params, costs)
 
     def _repeated_rows(self, y_true: Labels, weights: Floats) -> Labels:
         """Stand in for class weights by repeating rows, for a function that takes no weights."""
