@@ -167,8 +167,7 @@ def _read(source: str, plan: Plan, registry: Registry) -> list[Record]:
         found = {one.name: run for one in ours if (run := combining.on_dataset(whole, one))}
     else:
         held = list(parts := parts_in(folder))
-        metric = plan.metrics[0].label
-        found = {one.name: read_part(parts[one.name], metric) for one in ours if one.name in parts}
+        found = {one.name: read_part(parts[one.name]) for one in ours if one.name in parts}
     if lacking := [one.name for one in ours if one.name not in found]:
         instead = f"Compare on what it has ({quoted(held)})" if held else "Name other results"
         raise InputError(f"'{source}' has no results on {quoted(lacking)}. {instead}, or {remedy}")

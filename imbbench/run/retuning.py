@@ -45,8 +45,7 @@ class Retuner:
         (trial,), metric = record.trials, self._metric
         kept, specs, left_out = {}, dict(record.specs), {}
         for label in record.methods:
-            said = [fold.prediction for fold in trial.folds[label] if fold.prediction]
-            if any(getattr(one, metric.needs) is None for one in said):
+            if self._lacks_output(trial.folds[label]):
                 left_out[label] = ""
             elif (folds := self._folds(record, label)) is None:
                 left_out[label] = record.first_metric(label)
@@ -64,6 +63,12 @@ class Retuner:
             origins={label: replace(one, metric="") for label, one in fair.origins.items()},
             notices=[note for note in fair.notices if note.code != "tuned-by-other-metric"],
         ), left_out
+
+    def _lacks_output(self, folds: Sequence[Fold]) -> bool:
+        needs = self._metric.needs
+        return needs != "y_pred" and any(
+            fold.prediction and getattr(fold.prediction, needs) is None for fold in folds
+        )
 
     def _folds(self, record: Record, label: str) -> Sequence[Fold] | None:
         folds, first = record.trials[0].folds[label], record.first_metric(label)

@@ -12,7 +12,7 @@ stored ones are rounded alike, so that a method ties with its stored self.
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import asinh, isclose
 from typing import TYPE_CHECKING
 
@@ -55,8 +55,14 @@ def cells_of(proba: Floats, bits: int = BITS) -> Labels:
 
 def centres_of(cells: Labels, bits: int = BITS) -> Floats:
     """Return the probabilities that cells stand for. Those of several classes sum to nearly 1."""
-    proba = expit(_BEND * np.sinh(((cells + 0.5) / 2**bits - 0.5) * (2 * _HALF_SPAN)))
+    proba = _centres(bits).take(cells)
     return np.asarray(np.concatenate([1 - proba, proba]).T if len(proba) == 1 else proba.T)
+
+
+@cache
+def _centres(bits: int) -> Floats:
+    shares = (np.arange(2**bits) + 0.5) / 2**bits
+    return np.asarray(expit(_BEND * np.sinh((shares - 0.5) * (2 * _HALF_SPAN))))
 
 
 def rounded(proba: Floats) -> Floats:
@@ -93,6 +99,8 @@ def check_scorable(
     metric: Metric, folds: Mapping[str, Sequence["FoldPrediction"]], n_classes: int
 ) -> None:
     """Refuse a metric that cannot score those methods on a dataset that are reduced to ranks."""
+    if metric.needs == "y_pred":
+        return
     reduced = [label for label, own in folds.items() if own[0].ranks_only]
     if not reduced or ranks_suffice(metric, n_classes):
         return

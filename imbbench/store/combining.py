@@ -170,10 +170,10 @@ def same_method(ours: Record, theirs: Record, label: str) -> bool:
     runs = ours, theirs
     specs = (run.specs[label] for run in runs if label in run.specs)
     steps = {method_identity(spec) for spec in specs if spec.steps[0].kind}
-    is_tuned = any(run.tuned_for(label) for run in runs)
-    metrics = {_metric_identity(run, run.first_metric(label)) for run in runs if is_tuned}
+    metrics = {_metric_identity(run, run.first_metric(label)) for run in runs}
+    tuned_apart = len(metrics) > 1 and any(run.tuned_for(label) for run in runs)
     both_or_neither_imported = (label in ours.imported) == (label in theirs.imported)
-    return len(steps) < 2 and len(metrics) < 2 and both_or_neither_imported
+    return len(steps) < 2 and not tuned_apart and both_or_neither_imported
 
 
 def _metric_identity(record: Record, metric: str) -> str:

@@ -5,13 +5,14 @@ a method's folds are then laid end to end, in an order that makes them compress 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from imbbench.data.prediction import Labels, Prediction, narrow
+from imbbench.data.prediction import Floats, Labels, Prediction, narrow
 from imbbench.fit.alternatives import Candidates, Cuts, Winner
 from imbbench.fit.decide.rule import Rule
 from imbbench.spec.method import plain
@@ -23,10 +24,54 @@ _FACTS = [one.name for one in fields(Fold) if one.name not in ("prediction", "cu
 _OUTPUTS = ("y_pred", "y_score", "y_proba")
 
 
-class _Settled(list[Fold]):
-    """A method's folds without their alternatives, which need not be packed a second time."""
+@dataclass(frozen=True, eq=False)
+class PackedFolds(Sequence[Fold]):
+    """A method's folds as :func:`pack` gave them, which are unpacked when they are first read."""
 
     packed: Mapping[str, Any]
+    n_classes: int
+
+    def __len__(self) -> int:
+        return len(self.packed["predictions"]["outputs"])
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.unpacked[index]
+
+    def __iter__(self) -> Iterator[Fold]:
+        return iter(self.unpacked)
+
+    @cached_property
+    def unpacked(self) -> list[Fold]:
+        own, n_classes, none = self.packed, self.n_classes, [None] * len(self)
+        predictions = _unpack_predictions(own["predictions"], n_classes)
+        cuts = _unpack_cuts(own["cuts"]) if own["cuts"] else none
+        grids = _unpack_candidates(own["candidates"], n_classes) if own["candidates"] else none
+        return [
+            Fold(said, cuts=cut, candidates=grid, **facts)
+            for said, cut, grid, facts in zip(
+                predictions, cuts, grids, facts_by_fold(own["folds"]), strict=True
+            )
+        ]
+
+
+class _Unpacked(Prediction):
+    """A prediction whose probabilities are unpacked when first read, as few runs read them."""
+
+    _steps: Mapping[str, Any]
+    _bits: int
+
+    def with_steps(self, steps: Mapping[str, Any], bits: int) -> Self:
+        del vars(self)["y_proba"]
+        vars(self).update(_steps=steps, _bits=bits)
+        return self
+
+    @cached_property
+    def y_proba(self) -> Floats:
+        assert self.y_score is not None
+        order, (steps,) = _order(np.atleast_2d(self.y_score.T)), _split(self._steps)
+        cells = np.empty_like(order)
+        cells[np.arange(len(order))[:, None], order] = steps.cumsum(axis=1)
+        return centres_of(cells, self._bits)
 
 
 def reduced(fold: Fold, y: Labels) -> Fold:
@@ -54,7 +99,14 @@ def reduced(fold: Fold, y: Labels) -> Fold:
 
 def settled(folds: Sequence[Fold]) -> Sequence[Fold]:
     """Return reduced folds without what only another metric needs, which a run does not keep."""
-    return folds if isinstance(folds, _Settled) else list(map(_settled, folds))
+    if not isinstance(folds, PackedFolds):
+        return list(map(_settled, folds))
+    said = folds.packed["predictions"]
+    if finer := said["bits"] - BITS:
+        steps = [_differences(one.cumsum(axis=1) >> finer) for one in _split(said["steps"])]
+        said = {**said, "bits": BITS, "steps": _join(steps)}
+    rest = {"predictions": said, "cuts": None, "candidates": None}
+    return replace(folds, packed={**folds.packed, **rest})
 
 
 def _settled(fold: Fold) -> Fold:
@@ -97,7 +149,7 @@ def pack(methods: Mapping[str, Sequence[Fold]]) -> dict[str, Any]:
     """Return the reduced folds of some methods as plain values and arrays."""
     packed = {}
     for label, folds in methods.items():
-        if isinstance(folds, _Settled):
+        if isinstance(folds, PackedFolds):
             packed[label] = folds.packed
             continue
         facts = {name: [getattr(fold, name) for fold in folds] for name in _FACTS}
@@ -112,29 +164,10 @@ def pack(methods: Mapping[str, Sequence[Fold]]) -> dict[str, Any]:
     return {"methods": packed}
 
 
-def unpack(
-    dataset: DatasetRecord, packed: Mapping[str, Any], *, alternatives: bool = True
-) -> dict[str, list[Fold]]:
-    """Return the folds that :func:`pack` was given. Unwanted ``alternatives`` may be left out."""
-    methods, n_classes = dict[str, list[Fold]](), len(dataset.classes)
-    for label, own in packed["methods"].items():
-        # Finer probabilities need their cuts, by which `settled` knows to make them coarser.
-        keeps = alternatives or own["predictions"]["bits"] != BITS
-        own = own if keeps else {**own, "cuts": None, "candidates": None}
-        predictions = _unpack_predictions(own["predictions"], n_classes)
-        none = [None] * len(predictions)
-        cuts = _unpack_cuts(own["cuts"]) if own["cuts"] else none
-        grids = _unpack_candidates(own["candidates"], n_classes) if own["candidates"] else none
-        methods[label] = [
-            Fold(said, cuts=cut, candidates=grid, **facts)
-            for said, cut, grid, facts in zip(
-                predictions, cuts, grids, facts_by_fold(own["folds"]), strict=True
-            )
-        ]
-        if not (own["cuts"] or own["candidates"]):
-            methods[label] = folds = _Settled(methods[label])
-            folds.packed = own
-    return methods
+def unpack(dataset: DatasetRecord, packed: Mapping[str, Any]) -> dict[str, Sequence[Fold]]:
+    """Return the folds that :func:`pack` was given."""
+    n_classes = len(dataset.classes)
+    return {label: PackedFolds(own, n_classes) for label, own in packed["methods"].items()}
 
 
 def facts_by_fold(columns: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
@@ -161,35 +194,34 @@ def _pack_predictions(predictions: Sequence[Prediction | None], bits: int) -> di
         labels.append(said.y_pred[order[0]])
         if said.y_proba is not None:
             cells = np.take_along_axis(cells_of(said.y_proba, bits), order, axis=1)
-            cells[:, 1:] -= cells[:, :-1]
-            steps.append(cells)
+            steps.append(_differences(cells))
     arrays = {"labels": _join(labels), "ranks": _join(ranks), "steps": _join(steps)}
     return {"outputs": outputs, "bits": bits, **arrays}
 
 
 def _unpack_predictions(packed: Mapping[str, Any], n_classes: int) -> list[Prediction | None]:
-    labels, ranks, steps = (_split(packed[name]) for name in ("labels", "ranks", "steps"))
+    labels, ranks, steps = _split(packed["labels"]), _split(packed["ranks"]), _each(packed["steps"])
     predictions: list[Prediction | None] = []
     for outputs in packed["outputs"]:
         if outputs < 2:
             predictions.append(Prediction(narrow(next(labels), n_classes)) if outputs else None)
             continue
-        by_class, y_proba = next(ranks), None
-        order = _order(by_class)
-        y_pred = np.empty_like(order[0])
-        y_pred[order[0]] = next(labels)
-        if outputs == 3:
-            cells = np.empty_like(order)
-            cells[np.arange(len(order))[:, None], order] = next(steps).cumsum(axis=1)
-            y_proba = centres_of(cells, packed["bits"])
-        y_score = (by_class[0] if n_classes == 2 else by_class.T).astype(np.float64)
-        predictions.append(Prediction(narrow(y_pred, n_classes), y_score, y_proba))
+        by_class, by_rank = next(ranks), narrow(next(labels), n_classes)
+        y_pred = np.empty_like(by_rank)
+        y_pred[_order(by_class[0])] = by_rank
+        said = _Unpacked(y_pred, (by_class[0] if n_classes == 2 else by_class.T).astype(np.float64))
+        predictions.append(said.with_steps(next(steps), packed["bits"]) if outputs == 3 else said)
     return predictions
 
 
-def _order(ranks: Labels) -> Labels:
+def _differences(cells: Labels) -> Labels:
+    cells[:, 1:] -= cells[:, :-1]
+    return cells
+
+
+def _order(ranks: Labels | Floats) -> Labels:
     """Sort rows by rank. NumPy sorts integers of one or two bytes many times sooner."""
-    return ranks.astype(np.min_scalar_type(ranks.max())).argsort(kind="stable")
+    return ranks.astype(np.min_scalar_type(int(ranks.max()))).argsort(kind="stable")
 
 
 def _pack_cuts(folds: Sequence[Cuts | None]) -> dict[str, Any]:
@@ -273,6 +305,15 @@ def _join(arrays: Sequence[Labels]) -> dict[str, Any]:
     shifts = range(0, int(values.max(initial=1)).bit_length(), 8)
     planes = np.array([(values >> shift).astype(np.uint8) for shift in shifts])
     return {"shapes": [array.shape for array in arrays], "signed": is_signed, "bytes": planes}
+
+
+def _each(joined: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield each array as if it had been joined alone."""
+    planes = joined["bytes"]
+    for shape in joined["shapes"]:
+        size = prod(shape)
+        yield {"shapes": [shape], "signed": joined["signed"], "bytes": planes[:, :size]}
+        planes = planes[:, size:]
 
 
 def _split(joined: Mapping[str, Any]) -> Iterator[Labels]:

@@ -9,7 +9,7 @@ A reader skips the facts that it does not know, and gives defaults to those that
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
@@ -121,6 +121,7 @@ def get_record(store: Store, key: str) -> Record:
 
 def _get_results(store: Store, keys: Mapping[str, Any], condition: Condition) -> DatasetResults:
     dataset = decode(DatasetRecord, _row(store, "datasets", keys["dataset"]))
+    folds: dict[str, Sequence[Fold]]
     folds = {m: [get_fold(store, key) for key in own] for m, own in keys["folds"].items()}
     if "ranks" in keys:
         folds |= migrations.unpack_ranks(dataset, _row(store, "folds", keys["ranks"]))

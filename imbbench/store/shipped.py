@@ -43,11 +43,8 @@ def write_part(folder: Path, record: Record) -> Path:
     return write_file(folder / f"{dataset.name}{SUFFIX}", content)
 
 
-def read_part(path: Path, metric: str = "") -> Record:
-    """Return the comparison that a part holds.
-
-    If that was tuned for ``metric``, what other metrics would choose from may be left out.
-    """
+def read_part(path: Path) -> Record:
+    """Return the comparison that a part holds."""
     try:
         values = decompress(path.read_bytes())
         if (version := values["format_version"]) <= FORMAT_VERSION:
@@ -55,9 +52,7 @@ def read_part(path: Path, metric: str = "") -> Record:
             if version == 1:
                 trial = DatasetResults(dataset, migrations.unpack_ranks(dataset, values["ranks"]))
             else:
-                is_other = metric != values["record"]["metrics"][0]
-                folds = packing.unpack(dataset, values["folds"], alternatives=is_other)
-                trial = DatasetResults(dataset, folds)
+                trial = DatasetResults(dataset, packing.unpack(dataset, values["folds"]))
             return replace(decode(Record, values["record"]), predictions=Predictions([trial]))
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError) as error:
         raise InputError(

@@ -1,6 +1,7 @@
 """Under any metric, a stored method is what computing it for that metric gives."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from imbbench.run.job import Evaluator, Task
 from imbbench.run.plan import resolve_methods, resolve_metrics
 from imbbench.run.shipping import plan_part, update_part
 from imbbench.stats.stored_ranks import ranks_of, rounded
+from imbbench.store import packing
 from imbbench.store.database import to_bytes
 from imbbench.store.packing import pack, settled
 from imbbench.store.shipped import read_part
@@ -88,12 +90,24 @@ def test_a_copy_ties_with_its_stored_method_and_the_run_opens_again(parts, quick
     assert imbbench.open_results(tmp_path).predictions().equals(run.predictions())
 
 
-def test_skipping_the_alternatives_changes_nothing_that_a_run_stores(parts):
-    def stored(metric):
-        (trial,) = read_part(parts / "haberman.part.gz", metric).trials
-        return to_bytes(pack({label: settled(folds) for label, folds in trial.folds.items()}))
+def test_folds_lose_their_alternatives_alike_whether_packed_or_not(parts):
+    (trial,) = read_part(parts / "haberman.part.gz").trials
+    assert any(folds[0].cuts and folds[0].cuts.by_theory for folds in trial.folds.values())
+    packed, unpacked = (
+        to_bytes(pack({label: settled(form(folds)) for label, folds in trial.folds.items()}))
+        for form in (lambda folds: folds, list)
+    )
+    assert packed == unpacked
 
-    assert stored("gmean") == stored("f1")
+
+def test_probabilities_are_unpacked_only_for_a_run_that_reads_them(parts, quick, monkeypatch):
+    unpacked = Mock(wraps=packing.centres_of)
+    monkeypatch.setattr(packing, "centres_of", unpacked)
+    run = quick("haberman", "logistic", "gmean", against=parts, folds=2)
+    run.leaderboard()
+    assert not unpacked.called
+    assert run.view(metrics=["brier"]).scores()["brier"].between(0.1, 0.3).any()
+    assert unpacked.called
 
 
 def test_with_no_method_left_the_run_is_refused(parts, quick):

@@ -58,13 +58,21 @@ def run_in_workers(plan: Plan, tasks: Sequence[Task]) -> Generator[Outcome, None
             if isinstance(outcome := outcomes.get(), BaseException):
                 raise outcome
             yield outcome
-            if done == 0 and len(plan.job.datasets) > 1 and plan.job.probe is None:
-                # The tests across datasets will need pingouin, and this thread would only wait.
-                # A fork during the import would inherit the locks that it holds.
-                with STARTING:
-                    parametric.load()
+            if done == 0 and plan.job.probe is None:
+                _get_ahead(plan)
     finally:
         for worker in workers:
             worker.close()
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join()
+
+
+def _get_ahead(plan: Plan) -> None:
+    """Do now, while this thread would only wait, what the analysis is going to need."""
+    if len(plan.job.datasets) > 1:
+        # A fork during the import would inherit the locks that it holds.
+        with STARTING:
+            parametric.load()
+    for stored in plan.stored.trials if plan.stored else ():
+        for folds in stored.folds.values():
+            list(folds)  # unpacks them
