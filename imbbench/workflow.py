@@ -44,7 +44,8 @@ def comparison(
     ``planned`` is called once all is checked, before anything runs. ``also_writes`` are further
     files that the caller will write, which must not be inputs.
     """
-    check_keywords(options, options_of(Settings) | options_of(Options) | options_of(DataOptions))
+    known = options_of(Settings) | options_of(Options) | options_of(DataOptions)
+    check_keywords(options, known, beside=["methods", "metrics", "plugins"])
     settings, analysis = Settings.among(options), Options.among(options)
     reading = DataOptions.among(options)
     # A mistyped method is refused before the data is read, which may take long.

@@ -67,7 +67,8 @@ def fit_model(
         would give every row the same label.
     """
     with _reporting(None) as notices:
-        check_keywords(options, [*options_of(TrainingOptions), *options_of(DataOptions)])
+        known = options_of(TrainingOptions) | options_of(DataOptions)
+        check_keywords(options, known, beside=["method", "metric", "plugins"])
         training = {key: options.pop(key) for key in options_of(TrainingOptions) if key in options}
         plugins = _files(plugins)
         dataset = load_dataset(data, plugins=plugins, **options)

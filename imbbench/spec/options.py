@@ -143,11 +143,13 @@ def flag(keyword: str) -> str:
     return f"--{keyword.replace('_', '-')}"
 
 
-def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
-    """Refuse a keyword that is not known, and suggest the nearest."""
+def check_keywords(
+    given: Iterable[str], known: Collection[str], beside: Collection[str] = ()
+) -> None:
+    """Refuse an unknown keyword, and suggest the nearest of those and the parameters ``beside``."""
     for name in given:
         if name not in known:
-            raise InputError(f"There is no option '{name}'. {suggest(name, known)}")
+            raise InputError(f"There is no option '{name}'. {suggest(name, [*beside, *known])}")
 
 
 def given_options(options: Any) -> dict[str, Any]:

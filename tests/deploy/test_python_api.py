@@ -59,6 +59,10 @@ def test_bad_input_is_an_input_error_and_loses_nothing(customers, tmp_path):
     frame, file = customers("train.csv", 200), tmp_path / "train.csv"
     with pytest.raises(imbbench.InputError, match="Did you mean 'seed'"):
         imbbench.fit_model(frame, "logistic", sead=1)
+    with pytest.raises(imbbench.InputError, match="Did you mean 'metric'"):
+        imbbench.fit_model(frame, "logistic", metrics="f1")
+    with pytest.raises(imbbench.InputError, match="Did you mean 'metrics'"):
+        imbbench.compare(frame, "logistic", metric="f1")
     with pytest.raises(imbbench.InputError, match="lower confidence="):
         imbbench.fit_model(frame, "logistic", require="tpr>=0.99")
     model = imbbench.fit_model(file, "logistic")
