@@ -155,6 +155,11 @@ def latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", "".join(letters))
 
 
+def latex_rows(code: str) -> str:
+    """Guard each line of a table: the command before it would take in a leading [, * or (."""
+    return re.sub(r"(?m)^[\[*(]", r"{\g<0>}", code)
+
+
 @lru_cache(maxsize=1024)
 def _latex_letter(letter: str) -> str:
     if letter in _LATEX or _is_in_the_fonts(letter):

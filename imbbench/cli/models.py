@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ import typer
 
 from imbbench.cli.flags import PluginOption
 from imbbench.cli.output import Format, FormatOption, say
-from imbbench.text import latex_text, markdown, printable
+from imbbench.text import latex_rows, latex_text, markdown, printable
 from imbbench.wording import Finding
 
 if TYPE_CHECKING:
@@ -186,9 +185,7 @@ def _typeset(shown: "pd.DataFrame", format: Format) -> str:
     if format == Format.markdown:
         rows = [list(shown.columns), ["---"] * shown.shape[1], *shown.to_numpy().tolist()]
         return "\n".join(f"| {' | '.join(map(markdown, row))} |" for row in rows)
-    code = shown.map(latex_text).rename(columns=latex_text).style.hide().to_latex()
-    # After the \\ that ends a row, a leading [ or * would be read as part of that command.
-    return re.sub(r"(?m)^[\[*]", r"{\g<0>}", code)
+    return latex_rows(shown.map(latex_text).rename(columns=latex_text).style.hide().to_latex())
 
 
 def _known(row: Any) -> dict[str, Any]:

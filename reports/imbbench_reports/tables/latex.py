@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from imbbench.text import latex_text, visible
+from imbbench.text import latex_rows, latex_text, visible
 from imbbench_reports.tables.table import Cell, Export, Table
 from imbbench_reports.text import MINUS, MISSING
 
@@ -138,8 +138,7 @@ def _blocks(columns: Sequence[_Column]) -> Iterator[list[_Column]]:
 
 
 def _row(block: Sequence[_Column], place: int) -> str:
-    # After \\ or \midrule, a leading [ or * would be read as part of that command.
-    return re.sub(r"^[\[*(]", r"{\g<0>}", " & ".join(c.cells[place] for c in block)) + r" \\"
+    return latex_rows(" & ".join(c.cells[place] for c in block)) + r" \\"
 
 
 def _columns(table: Table) -> list[_Column]:
