@@ -75,9 +75,9 @@ def make_app(words: Sequence[str] = ()) -> typer.Typer:
     app.callback()(_root)
     app.add_typer(plugins.PLUGIN, name="plugin")
     # Reading a command's flags takes time, so where one is named the others are left out.
-    for name in [name for name in words[:1] if name in _COMMANDS] or _COMMANDS:
-        command = _COMMANDS[name]
-        app.command(name, cls=CommandHelp)(with_flags(command))
+    is_named = bool(words) and words[0] in _COMMANDS
+    for name in words[:1] if is_named else _COMMANDS:
+        app.command(name, cls=CommandHelp)(with_flags(_COMMANDS[name]))
     if not words or words[0] not in (*_CORE_NAMES, "--version"):
         for name, command in _commands_of_plugins(words).items():
             app.command(name, cls=CommandHelp)(command)
