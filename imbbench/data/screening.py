@@ -160,7 +160,7 @@ def screen(X: pd.DataFrame, written: Conventions, y: NDArray[np.int64]) -> list[
         accuracy[where] = _accuracy_alone(*sampled, is_nominal)
         if is_nominal:
             many[where] = high >= MOST_LEVELS
-        else:
+        elif np.isnan(sampled[0]).any():
             gappy[where] = _telling_gaps(*sampled)
     is_lone = np.count_nonzero(accuracy >= _FAR_BEHIND) == 1 and len(names) > 2
     leaking = accuracy >= (_STANDING_OUT if is_lone else _ALMOST_PERFECT)

@@ -1,7 +1,9 @@
 """What a method or a metric is, as data that a store can keep."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 
@@ -26,6 +28,11 @@ class StepSpec:
         """The step as it would be typed."""
         settings = (f"{key}={format_values(values)}" for key, values in self.values.items())
         return ":".join([self.name, *settings])
+
+    @cached_property
+    def resolved_text(self) -> str:
+        """``fixed`` and ``grid`` as JSON, which is the same however they were typed."""
+        return json.dumps(plain([self.fixed, self.grid]), sort_keys=True)
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "StepSpec":

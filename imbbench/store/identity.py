@@ -5,7 +5,6 @@ and the costs that either of them reads.
 """
 
 import hashlib
-import json
 import re
 from typing import Any
 
@@ -32,8 +31,7 @@ def digest(*parts: Any) -> str:
 
 def step_identity(step: StepSpec) -> str:
     """Digest what a step or metric does, however it was spelt and wherever its file lies."""
-    settings = json.dumps(plain([step.fixed, step.grid]), sort_keys=True)
-    return digest(_FOLDERS.sub("", step.name), _MEMORY_ADDRESS.sub("", settings))
+    return digest(_FOLDERS.sub("", step.name), _MEMORY_ADDRESS.sub("", step.resolved_text))
 
 
 def method_identity(method: MethodSpec) -> str:

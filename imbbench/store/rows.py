@@ -10,6 +10,7 @@ A reader skips the facts that it does not know, and gives defaults to those that
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
@@ -60,7 +61,10 @@ def put_record(store: Store, record: Record, key_of: Callable[[Fold], str]) -> N
     """Add a comparison, unless it repeats the latest. ``key_of`` finds its stored folds."""
 
     def under(condition: Condition) -> list[dict[str, Any]]:
-        return [_put_results(store, one, key_of) for one in record.predictions.select(condition)]
+        results = list(record.predictions.select(condition))
+        with ThreadPoolExecutor(2) as pool:  # compressing lets other threads run
+            pairs = zip(results, pool.map(_packed, results), strict=True)
+            return [_put_results(store, one, packed, key_of) for one, packed in pairs]
 
     values = encode(record) | _NO_FOLLOW_UPS
     del values["predictions"]
@@ -76,19 +80,24 @@ def put_record(store: Store, record: Record, key_of: Callable[[Fold], str]) -> N
     store.put("comparisons", str(len(earlier) + 1), values)
 
 
+def _packed(results: DatasetResults) -> bytes:
+    """Return those of a dataset's folds that are reduced to ranks, or nothing if none is."""
+    reduced = {label: folds for label, folds in results.folds.items() if folds[0].ranks_only}
+    return compress(packing.pack(reduced), level=1) if reduced else b""
+
+
 def _put_results(
-    store: Store, results: DatasetResults, key_of: Callable[[Fold], str]
+    store: Store, results: DatasetResults, packed: bytes, key_of: Callable[[Fold], str]
 ) -> dict[str, Any]:
     """Store a dataset and its folds, and return the keys of all those rows."""
     values = encode(results.dataset)
     store.put("datasets", key := _contents(values), values)
-    reduced = {label: folds for label, folds in results.folds.items() if folds[0].ranks_only}
-    whole = {label: folds for label, folds in results.folds.items() if label not in reduced}
+    whole = {label: folds for label, folds in results.folds.items() if not folds[0].ranks_only}
     keys = {"dataset": key, "folds": {label: list(map(key_of, whole[label])) for label in whole}}
-    if not reduced:
+    if not packed:
         return keys
-    packed = np.frombuffer(compress(packing.pack(reduced), level=1), np.uint8)
-    store.put("folds", key := f"packed/{digest(packed)}", {"gzip": packed})
+    content = np.frombuffer(packed, np.uint8)
+    store.put("folds", key := f"packed/{digest(content)}", {"gzip": content})
     return keys | {"packed": key}
 
 
