@@ -38,7 +38,7 @@ def start() -> None:
     """Run a command in a process of its own."""
     # Imports and reports make a great many objects and little garbage. Searching them for cycles
     # at the usual pace, and again on exit, takes a fifth of a short run.
-    gc.set_threshold(500_000)
+    gc.set_threshold(2_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

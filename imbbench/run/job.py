@@ -1,5 +1,6 @@
 """What a worker needs, and the evaluation of one method on one fold."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -178,9 +179,12 @@ class Evaluator:
 
     def _split(self, task: Task) -> Split:
         if task[:3] not in self._splits:
+            # A model may hold its rows in a cycle, and Python collects by count and not by size.
+            self._splits.clear()
+            gc.collect(1)
             data = self._job.datasets[task.dataset]
             sides = data.sides(task.repeat, task.fold, self._job.seed)
             seed = fold_seed(self._job.seed, task.repeat, task.fold)
             split = Split(data.features, *sides, seed, self._job.scale)
-            self._splits = {task[:3]: split}
+            self._splits[task[:3]] = split
         return self._splits[task[:3]]

@@ -1,7 +1,10 @@
 """Plugins that misbehave, in real worker processes."""
 
+import weakref
+
 import psutil
 import pytest
+from sklearn.dummy import DummyClassifier
 
 import imbbench
 from imbbench.run.executors import local
@@ -144,3 +147,17 @@ def test_workers_have_one_thread_each(plugin, blobs, monkeypatch):
     with threadpool_limits(2):
         result = imbbench.compare(blobs(), "n", plugins=plugin(source, classifiers='{"n": Counts}'))
     assert result.predictions()["y_pred"].all()
+
+
+def test_a_model_that_refers_to_itself_is_freed_before_the_next_fold(quick, no_trial_fits):
+    alive, counts = weakref.WeakSet(), []
+
+    class Cyclic(DummyClassifier):
+        def fit(self, X, y):
+            counts.append(len(alive))
+            alive.add(self)
+            self.rows_, self.itself_ = X, self
+            return super().fit(X, y)
+
+    assert quick("haberman", {"cyclic": Cyclic()}).failures().empty
+    assert counts == [0, 0, 0]
