@@ -66,6 +66,17 @@ def _accuracy_alone(
     return best
 
 
+def _mostly_at(
+    values: NDArray[np.float64], block: NDArray[np.float64], y: NDArray[np.int64]
+) -> NDArray[np.bool_]:
+    """Tell for each column whether half of every class has one value, as in a sparse table.
+
+    No rule on such a column has a balanced accuracy above 0.75, so none need be tried.
+    """
+    classes = np.hsplit(block == values[:, None], np.bincount(y).cumsum()[:-1])
+    return np.asarray(np.all([2 * at.sum(axis=1) >= at.shape[1] for at in classes], axis=0))
+
+
 def one_sided(
     values: NDArray[np.float64], y: NDArray[np.int64], n_columns: int = 1, *, suspect: bool = False
 ) -> bool:
@@ -156,12 +167,13 @@ def screen(X: pd.DataFrame, written: Conventions, y: NDArray[np.int64]) -> list[
     for where, block, is_nominal in column_blocks(X, nouns):
         low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
         empty[where], constant[where] = np.isnan(low), low == high
-        sampled = block.take(sample, axis=1), y[sample], len(names)
-        accuracy[where] = _accuracy_alone(*sampled, is_nominal)
+        cells, classes = block.take(sample, axis=1), y[sample]
+        tried = ~_mostly_at(low, cells, classes)
+        accuracy[where[tried]] = _accuracy_alone(cells[tried], classes, len(names), is_nominal)
         if is_nominal:
             many[where] = high >= MOST_LEVELS
-        elif np.isnan(sampled[0]).any():
-            gappy[where] = _telling_gaps(*sampled)
+        elif np.isnan(cells).any():
+            gappy[where] = _telling_gaps(cells, classes, len(names))
     is_lone = np.count_nonzero(accuracy >= _FAR_BEHIND) == 1 and len(names) > 2
     leaking = accuracy >= (_STANDING_OUT if is_lone else _ALMOST_PERFECT)
     notices = [

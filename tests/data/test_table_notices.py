@@ -23,6 +23,7 @@ def notices(columns, y=Y, **options):
         ({"x": np.where(Y, "closed", "open")}, "almost perfectly by 'x'"),
         ({"x": np.where(Y, NOISE, np.nan)}, "almost perfectly by 'x'"),
         ({"x": np.where(Y, 2, 1 + 2 * (NOISE > 0))}, "almost perfectly by 'x'"),
+        ({"x": Y * (1 + NOISE**2), "sparse": SHUFFLED % 7 == 0}, "almost perfectly by 'x'"),
         ({"x": np.nan}, "Every value is missing in 'x'"),
         ({"x": 3}, "only one value in 'x'"),
         ({"x": "same"}, "only one value in 'x'"),
