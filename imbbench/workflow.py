@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,22 @@ from imbbench.data import loading
 from imbbench.data.costs import without_revealing_costs
 from imbbench.deploy.follow_ups import FollowUps
 from imbbench.fit.cautions import without_needless_advice
-from imbbench.fit.resolve.metric import default_metric
+from imbbench.fit.resolve.metric import default_metric, resolve_metric
 from imbbench.fit.resolve.refusals import check_goal
 from imbbench.io.writing import OutputFiles, refuse_overwriting
 from imbbench.registry.discovery import Registry
 from imbbench.results.files import names_to_save
+from imbbench.results.findings.verdict import WITHOUT_THRESHOLD
 from imbbench.results.result import Result
 from imbbench.results.subgroups import with_subgroups
 from imbbench.run.against import plan_against
 from imbbench.run.challenge import add_rivals
 from imbbench.run.plan import Plan, make_plan, resolve_methods, resolve_metrics
+from imbbench.run.recording import describe_dataset
 from imbbench.run.runner import Progress, run_plan
 from imbbench.spec.options import DataOptions, Options, Settings, check_keywords, options_of
+from imbbench.stats import parametric
+from imbbench.stats.scoring import Scorer
 from imbbench.store.database import FILE_NAME, claim, writing
 from imbbench.wording import Finding
 
@@ -84,10 +89,38 @@ def comparison(
     if folder is not None:
         OutputFiles(folder, names).check()
     follow_ups = FollowUps.of(plan)
+    early: dict[str, Scorer] = {}
+    meanwhile = _get_ahead(plan, registry, analysis, early)
     with nullcontext() if folder is None else claim(folder):
         with writing(folder) as store:
             if planned:
                 planned(plan)
-            record = run_plan(plan, store, asdict(analysis), command, progress or (lambda *_: None))
+            progress = progress or (lambda *_: None)
+            record = run_plan(plan, store, asdict(analysis), command, progress, meanwhile)
             record = follow_ups.run(store, record, registry)
-        yield Result(record, registry)
+        result = Result(record, registry)
+        for name, scorer in early.items():
+            result._scope.all_scorers[name].take_over(scorer)
+        yield result
+
+
+def _get_ahead(
+    plan: Plan, registry: Registry, analysis: Options, scorers: dict[str, Scorer]
+) -> Iterator[None]:
+    """Do, a step at a time, what the analysis will need and the run's own folds have no part in.
+
+    That is to import pingouin, and to score the stored methods in ``scorers``, by dataset.
+    """
+    if len(plan.datasets) > 1:
+        parametric.load()
+        yield
+    metrics = [plan.metrics[0]]
+    if metrics[0].needs == "y_pred" and registry.find(WITHOUT_THRESHOLD, "metric"):
+        metrics.append(resolve_metric(WITHOUT_THRESHOLD, registry))
+    for position, stored in enumerate(plan.stored.trials if plan.stored else ()):
+        results = replace(stored, dataset=describe_dataset(plan, position))
+        scorer = results.scorer(plan.settings.prevalence, analysis.average == "folds")
+        for method, metric in product(stored.folds, metrics):
+            scorer.spread(method, metric)
+        scorers[scorer.dataset.name] = scorer
+        yield

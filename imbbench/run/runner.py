@@ -1,7 +1,7 @@
 """Carrying out a plan: reuse what the store has, compute the rest, and record the whole."""
 
 import secrets
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
@@ -13,6 +13,7 @@ from imbbench.fit.resolve.method import Method
 from imbbench.fit.split import Split
 from imbbench.run.against import add_stored
 from imbbench.run.executors.local import run_here, run_in_workers
+from imbbench.run.executors.worker import STARTING
 from imbbench.run.fingerprint import FoldKeys
 from imbbench.run.job import Outcome, Task
 from imbbench.run.plan import Plan
@@ -33,9 +34,18 @@ class _StoredFold(NamedTuple):
 
 
 def run_plan(
-    plan: Plan, store: Store, options: Mapping[str, Any], command: str, progress: Progress
+    plan: Plan,
+    store: Store,
+    options: Mapping[str, Any],
+    command: str,
+    progress: Progress,
+    meanwhile: Iterable[None] = (),
 ) -> Record:
-    """Run what is missing, storing each fold as it comes, and return the whole comparison."""
+    """Run what is missing, storing each fold as it comes, and return the whole comparison.
+
+    After each fold, when this thread would only wait, it takes a step of ``meanwhile``.
+    """
+    steps = iter(meanwhile)
     done, notices = _reuse(plan, store)
     # Methods that differ only in their labels are computed once.
     missing = {keys: task for task, keys in plan.keys.items() if keys not in done}
@@ -51,6 +61,8 @@ def run_plan(
                     prefix = f"edited/{secrets.token_hex(8)}"
                 done[keys] = _StoredFold(put_fold(store, prefix, fold), fold)
                 progress(len(done), total)
+                with STARTING:  # a fork would inherit the locks that the step holds
+                    next(steps, None)
     stored = [
         {
             method.label: [

@@ -159,6 +159,10 @@ class Scorer:
         """
         return replace(self, members=members, source=self)
 
+    def take_over(self, other: "Scorer") -> None:
+        """Keep the scores that another has found for some of these methods, on the same terms."""
+        self._known.update(other._known)
+
     def by(self, key: str) -> dict[Any, "Scorer"]:
         """Return a scorer for the rows of each value of a column, or of each ``PERIOD`` from 0."""
         data = self.dataset

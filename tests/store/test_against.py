@@ -94,6 +94,15 @@ def test_every_table_is_that_of_computing_them_all(run, home):
             assert_frame_equal(marked.drop(columns="origin"), getattr(fresh, table)())
 
 
+@pytest.mark.parametrize("options", [{}, {"average": "folds"}, {"prevalence": 0.05}])
+def test_scores_found_while_the_folds_ran_are_those_found_afterwards(quick, tmp_path, options):
+    quick(DATA, STORED[:2], "f1", out=tmp_path / "stored", **options)
+    result = quick(DATA, MINE, "f1", against=tmp_path / "stored", out=tmp_path / "new", **options)
+    opened = imbbench.open_results(tmp_path / "new")
+    for metrics in ["f1"], ["average-precision"]:
+        assert_frame_equal(*(one.view(metrics=metrics).spread() for one in (result, opened)))
+
+
 def test_parts_that_were_built_apart_name_every_processor_and_version(run, home, tmp_path):
     for name, processor, used in zip(DATA, ("Quick", "Slow"), (np.__version__, "1.0"), strict=True):
         part = read_part(home / "parts" / f"{name}.part.gz")

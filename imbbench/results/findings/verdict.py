@@ -16,7 +16,7 @@ from imbbench.wording import Finding
 
 _MOST_DESCRIBED = 3
 _DOUBTS = ("alarm", "warning")
-_WITHOUT_THRESHOLD = "average-precision"
+WITHOUT_THRESHOLD = "average-precision"
 
 
 @dataclass(frozen=True)
@@ -315,7 +315,7 @@ def _without_threshold(ranking: Ranking, method: str) -> Iterator[Finding]:
     if scope.metric(ranking.label).needs != "y_pred":
         return
     with suppress(InputError):  # the package that registers the metric may be absent
-        among = _places(Ranking(scope.narrow(metrics=[_WITHOUT_THRESHOLD])))
+        among = _places(Ranking(scope.narrow(metrics=[WITHOUT_THRESHOLD])))
         for one in among:
             if one["method"] == method and len(among) > 1:
                 yield Finding("place-by-ranking", **one, among=len(among))

@@ -11,10 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from imbbench.fit.guard import keeping_generators
 from imbbench.registry.user_files import running_plugins
-from imbbench.run.executors.worker import STARTING, PackedJob, Worker
+from imbbench.run.executors.worker import PackedJob, Worker
 from imbbench.run.job import Evaluator, Outcome, Task
 from imbbench.run.plan import Plan
-from imbbench.stats import parametric
 
 # A forked worker starts at once and shares the data's memory. Elsewhere forking is unsafe.
 _CAN_FORK = sys.platform == "linux"
@@ -54,25 +53,12 @@ def run_in_workers(plan: Plan, tasks: Sequence[Task]) -> Generator[Outcome, None
     try:
         for thread in threads:
             thread.start()
-        for done in range(len(tasks)):
+        for _ in range(len(tasks)):
             if isinstance(outcome := outcomes.get(), BaseException):
                 raise outcome
             yield outcome
-            if done == 0 and plan.job.probe is None:
-                _get_ahead(plan)
     finally:
         for worker in workers:
             worker.close()
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join()
-
-
-def _get_ahead(plan: Plan) -> None:
-    """Do now, while this thread would only wait, what the analysis is going to need."""
-    if len(plan.job.datasets) > 1:
-        # A fork during the import would inherit the locks that it holds.
-        with STARTING:
-            parametric.load()
-    for stored in plan.stored.trials if plan.stored else ():
-        for folds in stored.folds.values():
-            list(folds)  # unpacks them
