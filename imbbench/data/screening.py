@@ -31,7 +31,8 @@ _FEWEST_FILLED, _LEAST_SHARE, _SLIPS, _RULED_OUT = 10, 0.15, 0.02, 1e-6
 
 def sample_rows(y: NDArray[np.integer], most: int = _ROWS_A_CLASS) -> NDArray[np.intp]:
     """Return enough rows of each class to measure its recall, class by class."""
-    random, by_class = np.random.default_rng(0), pd.Series(y).groupby(y).indices.values()
+    random = np.random.default_rng(0)
+    by_class = np.split(np.argsort(y, kind="stable"), np.bincount(y).cumsum()[:-1])
     return np.concatenate([random.choice(rows, min(len(rows), most), False) for rows in by_class])
 
 
