@@ -32,8 +32,13 @@ _FEWEST_FILLED, _LEAST_SHARE, _SLIPS, _RULED_OUT = 10, 0.15, 0.02, 1e-6
 def sample_rows(y: NDArray[np.integer], most: int = _ROWS_A_CLASS) -> NDArray[np.intp]:
     """Return enough rows of each class to measure its recall, class by class."""
     random = np.random.default_rng(0)
-    by_class = np.split(np.argsort(y, kind="stable"), np.bincount(y).cumsum()[:-1])
+    by_class = _by_class(np.argsort(y, kind="stable"), y)
     return np.concatenate([random.choice(rows, min(len(rows), most), False) for rows in by_class])
+
+
+def _by_class(cells: NDArray[Any], y: NDArray[np.integer]) -> list[NDArray[Any]]:
+    """Part cells that go class by class along their last axis."""
+    return np.split(cells, np.bincount(y).cumsum()[:-1], axis=-1)
 
 
 def revealing(values: NDArray[np.float64], y: NDArray[np.int64]) -> bool:
@@ -57,7 +62,7 @@ def _accuracy_alone(
     if 2 * n_columns * share**others > _CHANCE:
         return np.zeros(len(block))
     # Merging sorted classes is many times quicker than one argsort, where values repeat.
-    block = np.hstack([np.sort(part) for part in np.hsplit(block, counts.cumsum()[:-1])])
+    block = np.hstack([np.sort(part) for part in _by_class(block, y)])
     order = np.argsort(block, kind="stable")
     ordered, classes = np.take_along_axis(block, order, axis=1), y[order]
     steps = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])
@@ -74,7 +79,7 @@ def _mostly_at(
 
     No rule on such a column has a balanced accuracy above 0.75, so none need be tried.
     """
-    classes = np.hsplit(block == values[:, None], np.bincount(y).cumsum()[:-1])
+    classes = _by_class(block == values[:, None], y)
     return np.asarray(np.all([2 * at.sum(axis=1) >= at.shape[1] for at in classes], axis=0))
 
 
