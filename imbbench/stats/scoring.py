@@ -75,7 +75,7 @@ class ScoredRows:
     def n_repeats(self) -> int:
         return len(self.test_fold)
 
-    @property
+    @cached_property
     def n_folds(self) -> int:
         return int(self.test_fold.max()) + 1
 
@@ -254,7 +254,7 @@ class Scorer:
 
     def pools(self, metric: Metric) -> bool:
         """Return whether a repeat's score comes from all its predictions at once."""
-        if len(self.rows[0]) == 1 or self.has_thin_fold:
+        if self.dataset.n_folds == 1 or self.has_thin_fold:
             return True
         return not (self.by_folds or metric.needs == "y_score")
 
@@ -335,9 +335,9 @@ class Scorer:
 
         A pooled score varies over repeats if there are several. A single split has no spread.
         """
-        found = self._by_repeat(method, metric)
-        over = "repeats" if self.pools(metric) and len(self.rows) > 1 else "folds"
-        if len(self.rows) == len(self.rows[0]) == 1:
+        found, data = self._by_repeat(method, metric), self.dataset
+        over = "repeats" if self.pools(metric) and data.n_repeats > 1 else "folds"
+        if data.n_repeats == data.n_folds == 1:
             return np.nan, ""
         if isinstance(found, str):
             return np.nan, over
