@@ -109,15 +109,18 @@ def _get_ahead(
 ) -> Iterator[None]:
     """Do, a step at a time, what the analysis will need and the run's own folds have no part in.
 
-    That is to import pingouin, and to score the stored methods in ``scorers``, by dataset.
+    That is to import pingouin, if there are workers to wait for, and to score the stored methods
+    in ``scorers``, by dataset.
     """
-    if len(plan.datasets) > 1:
+    if len(plan.datasets) > 1 and plan.settings.jobs != 0:
         parametric.load()
         yield
+    if plan.stored is None:
+        return
     metrics = [plan.metrics[0]]
     if metrics[0].needs == "y_pred" and registry.find(WITHOUT_THRESHOLD, "metric"):
         metrics.append(resolve_metric(WITHOUT_THRESHOLD, registry))
-    for position, stored in enumerate(plan.stored.trials if plan.stored else ()):
+    for position, stored in enumerate(plan.stored.trials):
         results = replace(stored, dataset=describe_dataset(plan, position))
         scorer = results.scorer(plan.settings.prevalence, analysis.average == "folds")
         for method, metric in product(stored.folds, metrics):
