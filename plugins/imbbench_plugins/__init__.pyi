@@ -1,4 +1,5 @@
 # For hooks.py.
+from . import method_sets as method_sets
 from . import metrics as metrics
 from . import registered as registered
 

@@ -44,7 +44,7 @@ def imbbench_metrics() -> Mapping[str, Any]:
 
 @hookimpl
 def imbbench_method_sets() -> Mapping[str, Any]:
-    return built_in.registered.METHOD_SETS
+    return built_in.method_sets.METHOD_SETS
 
 
 @hookimpl

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 import imbbench
-from imbbench_plugins import calibrators, registered
+from imbbench_plugins import calibrators, method_sets, registered
 from imbbench_plugins.classifiers.tuned import TunedLightGBM, TunedSVM, TunedXGBoost
 
 TUNED = [name for name in registered.CLASSIFIERS if name.startswith("tuned-")]
@@ -91,11 +91,11 @@ def test_the_field_is_named_without_its_extras_and_a_run_says_how_to_get_them(
 
 
 def test_what_is_left_off_the_gene_sets_is_in_the_field():
-    sets = registered.METHOD_SETS
+    sets = method_sets.METHOD_SETS
     assert {*sets["field-costly-on-genes"].thing} < {*sets["field"].thing}
 
 
-@pytest.mark.parametrize("method", registered.METHOD_SETS["field-multiclass"].thing)
+@pytest.mark.parametrize("method", method_sets.METHOD_SETS["field-multiclass"].thing)
 def test_the_field_for_several_classes_takes_them(method):
     if "catboost" in method:
         pytest.importorskip("catboost")
