@@ -9,6 +9,7 @@ import gc
 import multiprocessing
 import os
 import pickle
+import platform
 import signal
 import subprocess
 import sys
@@ -33,6 +34,8 @@ from imbbench.run.job import Evaluator, Job, Outcome, Task
 from imbbench.store.predictions import Fold
 
 _PR_SET_CHILD_SUBREAPER = 36
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_REUSED_BYTES = 2**26
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _SIGNAL_HINTS = {"SIGSEGV": ", a segmentation fault", "SIGKILL": ", as when memory runs out"}
 # A fresh interpreter first sets its pipes aside, so that nothing that is printed gets into them.
@@ -254,9 +257,7 @@ def serve(job: Job | None, tasks_pipe: int, outcomes_pipe: int) -> None:
         _send(outcomes, explain(error))
         return
     threadpool_limits(1)
-    # Only what tasks make is searched for cycles, and soon, since cycles may hold large arrays.
-    gc.freeze()
-    gc.set_threshold(2000)
+    _reuse_memory()
     with suppress(EOFError, BrokenPipeError):
         _send(outcomes, "")
         while True:
@@ -281,6 +282,18 @@ def _isolate(outcomes: IO[bytes]) -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1, errors="replace", closefd=False)
     os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
+
+
+def _reuse_memory() -> None:
+    """Let each fold have the memory of the last, since fresh pages take long to get."""
+    # Only what tasks make is searched for cycles, and soon, since cycles may hold large arrays.
+    gc.freeze()
+    gc.set_threshold(2000)
+    if platform.libc_ver()[0] == "glibc":
+        # Arrays up to this size then come from the heap, which keeps room for two of them.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
+        mallopt(_M_TRIM_THRESHOLD, 2 * _REUSED_BYTES)
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
