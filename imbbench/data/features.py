@@ -156,8 +156,9 @@ class Category(Kind):
 
     def hold(self, column: "pd.Series[Any]") -> tuple[Self, Labels]:
         """Return this kind with a column's new levels added at the end, and the column's codes."""
-        levels = list(dict.fromkeys([*self.levels, *column.cat.categories.tolist()]))
-        return replace(self, levels=levels), column.cat.set_categories(levels).cat.codes.to_numpy()
+        cells, code_of = column.cat, {level: code for code, level in enumerate(self.levels)}
+        codes = [code_of.setdefault(level, len(code_of)) for level in cells.categories.tolist()]
+        return replace(self, levels=list(code_of)), np.array([*codes, -1])[cells.codes.to_numpy()]
 
     def value(self, cell: float) -> Value:
         return None if cell < 0 else self.levels[int(cell)]

@@ -77,7 +77,7 @@ class Encoder:
 
     def encode(self, features: Features, rows: Labels) -> Floats:
         features, rows = _derived(self.derivation, features, rows)
-        numbers = features.numbers[rows]
+        numbers = features.numbers.take(rows, axis=0)
         if features.has_gaps.any():
             np.copyto(numbers, self.medians, where=np.isnan(numbers))
         numbers -= self.centres
@@ -85,8 +85,11 @@ class Encoder:
         return self._with_blocks(numbers, features, rows)
 
     def _with_blocks(self, numbers: Floats, features: Features, rows: Labels) -> Floats:
-        pairs = zip(_filled(features.codes[rows], self.commonest).T, self.levels, strict=True)
-        blocks = [column[:, None] == kept for column, kept in pairs]
+        blocks = []
+        if self.levels:
+            codes = _filled(features.codes.take(rows, axis=0), self.commonest)
+            widths = list(map(len, self.levels))
+            blocks.append(codes.repeat(widths, axis=1) == np.concatenate(self.levels))
         if self.indicated:
             blocks.append(np.isnan(features.numbers[np.ix_(rows, np.array(self.indicated))]))
         return np.hstack([numbers, *blocks]) if blocks else numbers
@@ -202,7 +205,7 @@ def encode_training(
     if encoding.table:
         table = replace(_fit_table(features, train, encoding, may_be_blank), derivation=derivation)
         return table, TableRows(table, features, train), y
-    numbers, codes = features.numbers[train], features.codes[train]
+    numbers, codes = features.numbers.take(train, axis=0), features.codes.take(train, axis=0)
     medians, indicated = np.zeros(numbers.shape[1]), []
     for column in may_be_blank:
         values = numbers[:, column]
@@ -275,8 +278,9 @@ def _plain_names(names: Sequence[str]) -> list[str]:
 
 
 def _most_frequent_levels(codes: Labels) -> Labels:
-    levels, counts = np.unique(codes, return_counts=True)
-    return np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+    counts = np.bincount(codes + 1)  # a blank is -1
+    commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_LEVELS)]
+    return np.sort(commonest).astype(codes.dtype) - 1
 
 
 def collapse(X: Floats, blocks: Blocks) -> Floats:
