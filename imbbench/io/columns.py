@@ -286,7 +286,8 @@ def convert(
     # Columns that are numbers already are copied many at a time, which is much quicker.
     step = _BLOCK_CELLS // max(len(frame), 1) + 1
     for some in (plain[start : start + step] for start in range(0, len(plain), step)):
-        matrix[[slots[name] for name in some]] = frame[some].to_numpy(np.float64).T
+        narrowest = np.result_type(*{dtypes[name] for name in some})
+        matrix[[slots[name] for name in some]] = frame[some].to_numpy(narrowest).T
     for name in converter.undecided:
         matrix[slots[name]] = converter.resolve(name)
     block = matrix[: len(slots)]

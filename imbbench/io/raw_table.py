@@ -222,23 +222,27 @@ def spell(value: object) -> str:
 
 def as_text(column: "pd.Series[Any]", missing: Sequence[object] = ()) -> "pd.Series[str]":
     """Return any column as trimmed text, with NaN for blanks and for the user's missing marks."""
-    trim = True
-    if not isinstance(column.dtype, pd.StringDtype):
-        try:
-            codes, distinct = pd.factorize(column)
-        except (TypeError, NotImplementedError):
-            raise InputError(
-                f"Column '{column.name}' holds lists or other nested values. Give each value a "
-                "column of its own, or leave the column out with --drop."
-            ) from None
-        if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
-            # True equals 1, so the two are told apart only once they are spelt.
-            codes, distinct = pd.factorize(column.map(spell, na_action="ignore"))
-        spelt = pd.array([spell(value) for value in distinct], dtype=TEXT)
-        # Declared categories that differ only in their padding stay apart.
-        trim = column.dtype != "category" or pd.Series(spelt).str.strip().is_unique
-        column = pd.Series(spelt.take(codes, allow_fill=True), column.index, name=column.name)
-    text = column.astype(TEXT).str.strip() if trim else column
+    if isinstance(column.dtype, pd.StringDtype):
+        return _without_blanks(column.astype(TEXT).str.strip(), missing)
+    try:
+        codes, distinct = pd.factorize(column)
+    except (TypeError, NotImplementedError):
+        raise InputError(
+            f"Column '{column.name}' holds lists or other nested values. Give each value a "
+            "column of its own, or leave the column out with --drop."
+        ) from None
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        # True equals 1, so the two are told apart only once they are spelt.
+        codes, distinct = pd.factorize(column.map(spell, na_action="ignore"))
+    spelt = pd.Series([spell(value) for value in distinct], dtype=TEXT)
+    trimmed = spelt.str.strip()
+    # Declared categories that differ only in their padding stay apart.
+    kept = spelt if column.dtype == "category" and not trimmed.is_unique else trimmed
+    cells = _without_blanks(kept, missing).array.take(codes, allow_fill=True)
+    return pd.Series(cells, column.index, name=column.name)
+
+
+def _without_blanks(text: "pd.Series[str]", missing: Sequence[object]) -> "pd.Series[str]":
     blank = text.isin(BLANKS)
     if len(missing):
         marks = pd.Series([spell(mark).strip() for mark in missing], dtype=TEXT)
