@@ -117,7 +117,7 @@ def _remembered(method: F) -> F:
 
     @wraps(method)
     def remembering(self: "Scorer", *arguments: Any) -> Any:
-        key = method, *(one.label if isinstance(one, Metric) else one for one in arguments)
+        key = method, *[one.label if isinstance(one, Metric) else one for one in arguments]
         if key not in self._known:
             self._known[key] = method(self, *arguments)
         return self._known[key]
@@ -287,7 +287,8 @@ class Scorer:
         """Beside stored probabilities all are rounded, so that a method ties with its copy."""
         return metric.needs == "y_proba" and any(own[0].ranks_only for own in self.folds.values())
 
-    def score(self, method: str, metric: Metric) -> Score:
+    @_remembered
+    def score(self, method: str, metric: Metric, /) -> Score:
         """Return the mean over repeats."""
         if self.source:
             scores = [self.source.score(member, metric) for member in self.members[method]]
@@ -330,7 +331,8 @@ class Scorer:
         y, costs = self.dataset.y, [self._costs(metric, rows) for rows in folds]
         return metric.score([y[rows] for rows in folds], predictions, costs, self.prevalence)
 
-    def spread(self, method: str, metric: Metric) -> tuple[float, str]:
+    @_remembered
+    def spread(self, method: str, metric: Metric, /) -> tuple[float, str]:
         """Return the standard deviation of the scores of the "repeats" or "folds", and which.
 
         A pooled score varies over repeats if there are several. A single split has no spread.

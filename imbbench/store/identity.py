@@ -6,6 +6,7 @@ and the costs that either of them reads.
 
 import hashlib
 import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,12 @@ def digest(*parts: Any) -> str:
 
 def step_identity(step: StepSpec) -> str:
     """Digest what a step or metric does, however it was spelt and wherever its file lies."""
-    return digest(_FOLDERS.sub("", step.name), _MEMORY_ADDRESS.sub("", step.resolved_text))
+    return _step_digest(step.name, step.resolved_text)
+
+
+@lru_cache(maxsize=1024)  # stored results have each step once for every dataset
+def _step_digest(name: str, parameters: str) -> str:
+    return digest(_FOLDERS.sub("", name), _MEMORY_ADDRESS.sub("", parameters))
 
 
 def method_identity(method: MethodSpec) -> str:
