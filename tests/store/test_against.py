@@ -163,6 +163,17 @@ def test_a_users_metric_of_ranks_is_exact_and_later_metrics_are_checked_too(run,
     assert whole.scores()["brier"].equals(fresh.view("brier").scores()["brier"])
 
 
+def test_a_view_by_another_metric_warns_of_the_stored_methods_that_were_tuned(run):
+    def warned(result):
+        found = [note for note in result.findings() if note.code == "stored-other-metric"]
+        return [(note.place, note.fields["methods"]) for note in found]
+
+    result = run()
+    assert warned(result) == []
+    assert warned(result.view("f1")) == [("warning", [TUNED])]
+    assert warned(run(metrics="f1")) == []
+
+
 def test_costs_by_row_price_the_stored_labels(run):
     options = {"metrics": "cost:fn=@Age:fp=20", "data": "haberman", "importance": False}
     found, fresh = run(None, **options), run("naive-bayes", against=None, **options)

@@ -31,7 +31,7 @@ _FEW_TEST_ROWS = 10
 
 def cautions(ranking: Ranking) -> Iterator[Finding]:
     """Yield the alarms and warnings, the gravest first."""
-    for check in _leaks, _failures, _limits, _holdout, _drift, _blind_spots, _classes:
+    for check in _leaks, _failures, _handicaps, _limits, _holdout, _drift, _blind_spots, _classes:
         yield from check(ranking)
 
 
@@ -77,6 +77,20 @@ def _failures(ranking: Ranking) -> Iterator[Finding]:
     lost = [name for name in scope.datasets if name not in ranking.scores.index]
     if lost and len(ranking.scores):
         yield Finding("dataset-failed", datasets=lost)
+
+
+def _handicaps(ranking: Ranking) -> Iterator[Finding]:
+    """Yield the stored methods that were tuned for another metric than the one that ranks them."""
+    scope, tuned, by_metric = ranking.scope, _tuned(ranking.scope), defaultdict(list)
+    for method in (name for name in ranking.order if name in tuned and name in scope.stored):
+        if (first := scope.record.first_metric(method)) != ranking.label:
+            by_metric[first].append(method)
+    for first, methods in by_metric.items():
+        yield Finding("stored-other-metric", methods=methods, tuned_for=first, metric=ranking.label)
+
+
+def _tuned(scope: Scope) -> set[str]:
+    return {m for _, m, folds in method_folds(scope) if any(f.chosen or f.tuned for f in folds)}
 
 
 def _limits(ranking: Ranking) -> Iterator[Finding]:
@@ -174,14 +188,7 @@ def notices(ranking: Ranking) -> list[Finding]:
 def _about_view(ranking: Ranking) -> Iterator[Finding]:
     """Yield how the analysis differs from the one that the methods were run for."""
     scope, record, label = ranking.scope, ranking.scope.record, ranking.label
-    tuned = {m: None for _, m, folds in method_folds(scope) for f in folds if f.chosen or f.tuned}
-    stored = defaultdict(list)
-    for method in tuned:
-        if method in scope.stored and (first := record.first_metric(method)) != label:
-            stored[first].append(method)
-    for tuned_for, methods in stored.items():
-        yield Finding("stored-other-metric", methods=methods, tuned_for=tuned_for, metric=label)
-    if tuned.keys() - scope.stored and label != record.metrics[0]:
+    if label != record.metrics[0] and _tuned(scope) - set(scope.stored):
         yield Finding("other-metric", tuned_for=record.metrics[0], metric=label)
     if 1 < len(scope.scorers) < len(scope.all_scorers) or len(scope.methods) < len(record.methods):
         yield Finding("part-of-run")
