@@ -81,16 +81,17 @@ def _failures(ranking: Ranking) -> Iterator[Finding]:
 
 def _handicaps(ranking: Ranking) -> Iterator[Finding]:
     """Yield the stored methods that were tuned for another metric than the one that ranks them."""
-    scope, tuned, by_metric = ranking.scope, _tuned(ranking.scope), defaultdict(list)
-    for method in (name for name in ranking.order if name in tuned and name in scope.stored):
-        if (first := scope.record.first_metric(method)) != ranking.label:
+    scope, by_metric = ranking.scope, defaultdict(list)
+    for method in (name for name in ranking.order if name in scope.stored):
+        first = scope.record.first_metric(method)
+        if first != ranking.label and _was_tuned(scope, method):
             by_metric[first].append(method)
     for first, methods in by_metric.items():
         yield Finding("stored-other-metric", methods=methods, tuned_for=first, metric=ranking.label)
 
 
-def _tuned(scope: Scope) -> set[str]:
-    return {m for _, m, folds in method_folds(scope) if any(f.chosen or f.tuned for f in folds)}
+def _was_tuned(scope: Scope, method: str) -> bool:
+    return any(fold.chosen or fold.tuned for one in scope.scorers for fold in one.folds[method])
 
 
 def _limits(ranking: Ranking) -> Iterator[Finding]:
@@ -188,7 +189,8 @@ def notices(ranking: Ranking) -> list[Finding]:
 def _about_view(ranking: Ranking) -> Iterator[Finding]:
     """Yield how the analysis differs from the one that the methods were run for."""
     scope, record, label = ranking.scope, ranking.scope.record, ranking.label
-    if label != record.metrics[0] and _tuned(scope) - set(scope.stored):
+    own = (method for method in scope.methods if method not in scope.stored)
+    if label != record.metrics[0] and any(_was_tuned(scope, method) for method in own):
         yield Finding("other-metric", tuned_for=record.metrics[0], metric=label)
     if 1 < len(scope.scorers) < len(scope.all_scorers) or len(scope.methods) < len(record.methods):
         yield Finding("part-of-run")
