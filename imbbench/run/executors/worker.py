@@ -289,7 +289,7 @@ def _reuse_memory() -> None:
     # Only what tasks make is searched for cycles, and soon, since cycles may hold large arrays.
     gc.freeze()
     gc.set_threshold(2000)
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         # Arrays up to this size then come from the heap, which keeps room for two of them.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
